@@ -17,6 +17,7 @@ SHUNT_API void shunt_tuner_destroy(shunt_tuner_t tuner);
 //   shard     I/N: only the Ith of N shares of the problems, counted from 0 or from 1
 //   jobs      how many candidates compile at once; by default one for each core but one
 //   timeout   seconds past its expected time after which a candidate counts as hung; 10 by default
+//   turns     a lock file, through which the tuners that name it take turns on one GPU
 //
 // An unknown name or value is SHUNT_USAGE.
 SHUNT_API shunt_status_t shunt_tuner_set(shunt_tuner_t tuner, const char *name, const char *value);

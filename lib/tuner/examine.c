@@ -1,6 +1,8 @@
 #include "tuner/examine.h"
 
+#include <errno.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "support/clock.h"
 #include "tuner/channel.h"
@@ -32,6 +34,24 @@ static shunt_status_t end_risk(Examiner *examiner, shunt_status_t status) {
   return status;
 }
 
+// Waiting for a turn counts neither as a hang nor against the budget.
+static shunt_status_t begin_turn(Examiner *examiner, const Trial *trial, double extra_seconds) {
+  double asked = seconds_now();
+  while (examiner->turns >= 0 && lockf(examiner->turns, F_LOCK, 0) != 0)
+    if (errno != EINTR)
+      return FAILURE(IO, "cannot lock '%s': %s", examiner->tuner->turns_path, strerror(errno));
+  examiner->started += seconds_now() - asked;
+  begin_risk(examiner, trial, extra_seconds);
+  return NULL;
+}
+
+static shunt_status_t end_turn(Examiner *examiner, shunt_status_t status) {
+  status = end_risk(examiner, status);
+  if (!examiner->faulted && examiner->turns >= 0 && lockf(examiner->turns, F_ULOCK, 0) != 0)
+    return status ? status : FAILURE(IO, "cannot unlock '%s'", examiner->tuner->turns_path);
+  return status;
+}
+
 static double seconds_for(const Trial *trial, int runs) {
   return runs * SLOWEST_SHARE * trial_predicted_us(trial) / 1e6;
 }
@@ -46,9 +66,9 @@ static shunt_status_t run_afresh(Examiner *examiner, const Trial *trial,
                                  shunt_executable_t executable, int junk) {
   TRY(bench_reset(&examiner->bench, shunt_executable_workspace_bytes(executable), junk));
   // A library loads its kernels in the first call.
-  begin_risk(examiner, trial,
-             seconds_for(trial, 1) + (trial->candidate.route == ROUTE_LIBRARY ? LOAD_SECONDS : 0));
-  return end_risk(examiner, bench_run(&examiner->bench, executable));
+  double loading = trial->candidate.route == ROUTE_LIBRARY ? LOAD_SECONDS : 0;
+  TRY(begin_turn(examiner, trial, seconds_for(trial, 1) + loading));
+  return end_turn(examiner, bench_run(&examiner->bench, executable));
 }
 
 static shunt_status_t try_spread(Examiner *examiner, const Trial *trial,
@@ -116,8 +136,8 @@ static shunt_status_t check_and_time(Examiner *examiner, Trial *trial,
                      "two runs on the same inputs gave different bits");
     if (round == 2)
       break;
-    begin_risk(examiner, trial, seconds_for(trial, runs + WARM_UP_RUNS));
-    TRY(end_risk(examiner, bench_time(bench, executable, runs, times + round * runs)));
+    TRY(begin_turn(examiner, trial, seconds_for(trial, runs + WARM_UP_RUNS)));
+    TRY(end_turn(examiner, bench_time(bench, executable, runs, times + round * runs)));
   }
   Estimate estimate = estimate_of(times, runs);
   trial->record.us = estimate.us;

@@ -7,6 +7,7 @@
 typedef struct Examiner {
   const Tuner *tuner;
   int channel;
+  int turns;      // The file whose lock is the right to use the GPU, or -1.
   double started; // When the problem's budget began.
   Bench bench;
   Spread spread;

@@ -1,6 +1,7 @@
 #include "tuner/tuner.h"
 
 #include <sched.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -79,6 +80,13 @@ static bool set_jobs(Tuner *tuner, const char *text) {
   return true;
 }
 
+static bool set_turns(Tuner *tuner, const char *text) {
+  if (strlen(text) >= sizeof tuner->turns_path)
+    return false;
+  snprintf(tuner->turns_path, sizeof tuner->turns_path, "%s", text);
+  return true;
+}
+
 static const struct {
   const char *name, *takes;
   bool (*set)(Tuner *tuner, const char *text);
@@ -88,6 +96,7 @@ static const struct {
     {"search", "near or listed", set_search},
     {"shard", "I/N with I from 0 to N, as in 2/8", set_shard},
     {"jobs", "a whole number from 1 to 1024", set_jobs},
+    {"turns", "the path of a file", set_turns},
 };
 
 shunt_status_t shunt_tuner_set(shunt_tuner_t tuner, const char *name, const char *value) {

@@ -1,6 +1,8 @@
 // What a tuner was asked to do.
 #pragma once
 
+#include <limits.h>
+
 #include "compiler/options.h"
 #include "shunt/tuner.h"
 
@@ -14,6 +16,7 @@ typedef struct shunt_tuner {
   double budget_seconds, timeout_seconds;
   bool listed_only;
   int shard, shard_count, jobs;
+  char turns_path[PATH_MAX]; // Empty if the GPU is this tuner's alone.
   shunt_tuner_observer_fn *observer;
   void *observer_context;
   LIST(ProgramText) programs;

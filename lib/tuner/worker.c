@@ -1,5 +1,7 @@
 #include "tuner/worker.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 #include <time.h>
 
@@ -238,10 +240,18 @@ static shunt_status_t open_device(Worker *worker) {
   return NULL;
 }
 
+static shunt_status_t open_turns(Examiner *examiner) {
+  const char *path = examiner->tuner->turns_path;
+  examiner->turns = *path ? open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666) : -1;
+  return *path && examiner->turns < 0 ? FAILURE(IO, "cannot open '%s': %s", path, strerror(errno))
+                                      : NULL;
+}
+
 static shunt_status_t work(Arena *arena, void *context) {
   Worker *worker = context;
   const Tuner *tuner = worker->tuner;
   worker->arena = arena;
+  TRY(open_turns(&worker->examiner));
   TRY(open_device(worker));
   Subjects subjects;
   TRY(subjects_find(arena, tuner, &worker->device->target, &subjects));

@@ -41,6 +41,15 @@ def timed(dispatch):
     return [each for each in dispatch["candidates"] if each.get("measured_us")]
 
 
+def tune(programs, *flags):
+    """Checking a candidate on the host takes longer than timing it, so tuners share the GPU."""
+    count = max(os.cpu_count() // 2, 1)
+    command = [TOOLS / "shunt-tune", *programs, *flags, "--search=listed", "--budget=0", "--quiet"]
+    shards = ([*command, f"--shard={index}/{count}", "--jobs=2"] for index in range(count))
+    for tuner in [subprocess.Popen(shard, stdout=sys.stderr) for shard in shards]:
+        tuner.wait()
+
+
 def stopwatch_us(folder, target):
     """What a time between two events holds beside the work, which the model does not predict."""
     (dispatch,) = dispatches(folder / "empty.mlir", target, f"--tuning={folder}/times.tuning")
@@ -98,8 +107,7 @@ def main():
         programs[-1].write_text(text)
     tuning = f"--tuning={folder}/times.tuning"
     if not options.score:
-        flags = [tuning, "--search=listed", "--budget=0", "--quiet"]
-        subprocess.run([TOOLS / "shunt-tune", *programs, *flags], stdout=sys.stderr)
+        tune(programs, tuning, f"--turns={folder}/turns.lock")
 
     overhead_us, scores = stopwatch_us(folder, target), []
     for program in programs[1:]:

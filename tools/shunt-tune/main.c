@@ -6,9 +6,9 @@
 #include "common/tool.h"
 #include "support/numbers.h"
 
-enum { BUDGET, SEARCH, SHARD, JOBS, TIMEOUT, SETTING_COUNT };
-static const char *const setting_names[SETTING_COUNT] = {"budget", "search", "shard", "jobs",
-                                                         "timeout"};
+enum { BUDGET, SEARCH, SHARD, JOBS, TIMEOUT, TURNS, SETTING_COUNT };
+static const char *const setting_names[SETTING_COUNT] = {"budget", "search",  "shard",
+                                                         "jobs",   "timeout", "turns"};
 
 typedef struct Command {
   Arguments arguments;
@@ -104,6 +104,8 @@ int main(int argc, char **argv) {
       {"jobs", "N", "Compile this many candidates at once", .value = &settings[JOBS]},
       {"timeout", "SECONDS", "A candidate that is this late has hung; 10 by default",
        .value = &settings[TIMEOUT]},
+      {"turns", "FILE", "Take turns on the GPU with the other tuners that name this lock file",
+       .value = &settings[TURNS]},
       {"device", "NAME", "auto (the first GPU), cuda or hip", .value = &command.device_name},
       {"quiet", .help = "Print no line for each candidate", .is_set = &command.quiet},
       {"merge", .help = "Add the named tuning files to the one, sorted and without repeats",

@@ -1,4 +1,5 @@
 // Whole runs of the tuner, on a rigged GPU.
+#include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/wait.h>
@@ -182,6 +183,27 @@ TEST(two_tuners_share_a_file_that_is_merged_meanwhile) {
   assert_int_equal(run(tuner_for(rig_map, NULL, NULL), two_warps_win), 0);
 }
 
+// The wait is longer than the time after which a run counts as hung.
+TEST(a_tuner_waits_for_its_turn_on_the_gpu) {
+  rig_write("file", "");
+  int turns = open("turns", O_WRONLY | O_CREAT, 0600), ending;
+  assert_int_equal(lockf(turns, F_LOCK, 0), 0);
+  shunt_tuner_t tuner = tuner_for(rig_map, "turns", "turns");
+  assert_ok(shunt_tuner_set(tuner, "timeout", "1"));
+  pid_t child = fork();
+  if (!child)
+    _exit(shunt_tuner_run(tuner, "file", rig_open, (void *)&two_warps_win) != NULL);
+  shunt_tuner_destroy(tuner);
+  sleep(2);
+  int while_waiting = rig_records("file").count;
+  close(turns);
+  waitpid(child, &ending, 0);
+  assert_int_equal(while_waiting, 0);
+  assert_int_equal(ending, 0);
+  assert_int_equal(count_verdicts(VERDICT_GOOD), rig_records("file").count);
+  assert_contains(tuned_map(), "measured 50.0 us");
+}
+
 // Each of its ops is a dispatch of another kind. The logarithm needs positive inputs.
 static const char every_kind[] =
     "func.func @main(%a: tensor<32x64xbf16>, %b: tensor<64x32xbf16>, %x: tensor<4x96xf32>,\n"
@@ -262,6 +284,7 @@ int main(void) {
       RIG_TEST(a_spent_budget_leaves_the_rest_to_the_next_run),
       RIG_TEST(kills_at_seeded_moments_lose_no_finished_record),
       RIG_TEST(two_tuners_share_a_file_that_is_merged_meanwhile),
+      RIG_TEST(a_tuner_waits_for_its_turn_on_the_gpu),
       RIG_TEST(shards_share_out_the_distinct_problems_of_every_kind),
       RIG_TEST(a_result_that_starts_as_an_operand_is_reset_for_each_run),
       RIG_TEST(the_emulator_is_never_timed),
