@@ -14,16 +14,17 @@ import os
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 # Without the first three, XLA's CPU back end drops NaNs in its fused reductions and skips
-# roundings. The rest halve its time to compile.
+# roundings. The rest shorten its time to compile.
 os.environ["XLA_FLAGS"] = (
     "--xla_cpu_experimental_ynn_fusion_type= --xla_cpu_enable_fast_min_max=false "
     "--xla_allow_excess_precision=false --xla_backend_optimization_level=0 "
-    "--xla_cpu_use_fusion_emitters=false --xla_cpu_parallel_codegen_split_count=1"
+    "--xla_cpu_parallel_codegen_split_count=1"
 )
 os.environ["TF_CPP_MIN_LOG_LEVEL"] = "3"
 os.environ["JAX_PLATFORMS"] = "cpu"
@@ -165,8 +166,8 @@ def main():
     options = parser.parse_args()
 
     seeds, failures = range(*options.seeds), 0
-    with multiprocessing.get_context("spawn").Pool(options.jobs) as pool:
-        for fault in filter(None, pool.imap(partial(check, options), seeds, chunksize=4)):
+    with ProcessPoolExecutor(options.jobs, multiprocessing.get_context("spawn")) as pool:
+        for fault in filter(None, pool.map(partial(check, options), seeds, chunksize=4)):
             failures += 1
             print(fault, flush=True)
     print(f"{len(seeds) - failures} of {len(seeds)} programs agree with {options.against}")
