@@ -16,7 +16,7 @@ endforeach()
 
 set(SHUNT_STAND_IN_FOLDER ${CMAKE_CURRENT_BINARY_DIR}/stand_in)
 add_subdirectory(unit/runtime/stand_in)
-foreach(name cuda_test hip_test blas_test control_test faults_test)
+foreach(name cuda_test hip_test blas_test control_test faults_test overlaps_test)
   target_link_libraries(runtime_${name} PRIVATE stand_in)
   set_tests_properties(unit/runtime/${name} PROPERTIES ENVIRONMENT
                        LD_LIBRARY_PATH=${SHUNT_STAND_IN_FOLDER}:${SHUNT_STAND_IN_FOLDER}/hip)

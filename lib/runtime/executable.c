@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "runtime/walk.h"
+#include "runtime/overlaps.h"
 #include "support/numbers.h"
 
 _Static_assert(SHUNT_BUFFER_ALIGNMENT % BUFFER_ALIGNMENT == 0 &&
@@ -19,7 +19,7 @@ struct shunt_executable {
   void *constants, *indices; // On the device.
   void *loaded;
   const Command *first_wait;
-  int64_t *output_bytes;
+  Extents extents;
 };
 
 static shunt_status_t upload_indices(shunt_executable_t executable) {
@@ -48,11 +48,7 @@ static shunt_status_t load(shunt_executable_t executable) {
                      command->location, command->slot_count, MAX_SLOTS);
   }
   executable->first_wait = walk_first_wait(program);
-  executable->output_bytes = calloc(program->output_count + 1, sizeof(int64_t));
-  if (!executable->output_bytes)
-    return status_out_of_memory();
-  for (int i = 0; i < program->output_count; i++)
-    executable->output_bytes[i] = shunt_tensor_bytes(&program->outputs[i]);
+  TRY(extents_create(program, &executable->extents));
   TRY(device->ops->load(device, program, &executable->loaded));
   TRY(upload_indices(executable));
   TRY(shunt_device_allocate(device, program->constant_bytes, &executable->constants));
@@ -84,7 +80,7 @@ void shunt_executable_destroy(shunt_executable_t executable) {
     return;
   shunt_device_free(executable->device, executable->constants);
   shunt_device_free(executable->device, executable->indices);
-  free(executable->output_bytes);
+  extents_destroy(&executable->extents);
   if (executable->loaded)
     executable->device->ops->unload(executable->device, executable->loaded);
   arena_release(&executable->arena);
@@ -118,11 +114,8 @@ int64_t shunt_executable_workspace_bytes(shunt_executable_t executable) {
 }
 
 int shunt_executable_output_alias(shunt_executable_t executable, int index) {
-  const Program *program = &executable->program;
-  for (int i = 0; i < program->donation_count; i++)
-    if (program->donations[i].output == index)
-      return program->donations[i].input;
-  return -1;
+  bool exists = index >= 0 && index < executable->program.output_count;
+  return exists ? executable->extents.donors[index] : -1;
 }
 
 bool shunt_executable_waits(shunt_executable_t executable) {
@@ -137,44 +130,12 @@ static shunt_status_t check_address(const void *address, int64_t bytes, int alig
   return NULL;
 }
 
-static shunt_status_t check_buffers(const char *role, void *const *addresses,
-                                    const shunt_tensor_type_t *types, int count) {
+static shunt_status_t check_buffers(const char *role, void *const *addresses, const int64_t *bytes,
+                                    int count) {
   if (count && !addresses)
     return FAILURE(INVALID, "the list of %ss is NULL, but the program has %d", role, count);
   for (int i = 0; i < count; i++)
-    TRY(status_at(check_address(addresses[i], shunt_tensor_bytes(&types[i]), BUFFER_ALIGNMENT),
-                  "%s %d", role, i));
-  return NULL;
-}
-
-static bool overlap(const void *left, int64_t left_bytes, const void *right, int64_t right_bytes) {
-  return (uintptr_t)left < (uintptr_t)right + right_bytes &&
-         (uintptr_t)right < (uintptr_t)left + left_bytes && left_bytes && right_bytes;
-}
-
-static shunt_status_t check_overlaps(shunt_executable_t executable, const Invocation *call) {
-  const Program *program = &executable->program;
-  const int64_t *output_bytes = executable->output_bytes;
-  for (int i = 0; i < program->input_count; i++) {
-    int64_t bytes = shunt_tensor_bytes(&program->inputs[i]);
-    if (overlap(call->inputs[i], bytes, call->workspace, program->workspace_bytes))
-      return FAILURE(INVALID, "the workspace overlaps input %d", i);
-    for (int j = 0; j < program->output_count; j++)
-      if (overlap(call->inputs[i], bytes, call->outputs[j], output_bytes[j]) &&
-          (call->inputs[i] != call->outputs[j] ||
-           shunt_executable_output_alias(executable, j) != i))
-        return FAILURE(INVALID,
-                       "output %d overlaps input %d; an output may share memory only with the "
-                       "input that was donated for it, and then all of it",
-                       j, i);
-  }
-  for (int i = 0; i < program->output_count; i++) {
-    if (overlap(call->outputs[i], output_bytes[i], call->workspace, program->workspace_bytes))
-      return FAILURE(INVALID, "the workspace overlaps output %d", i);
-    for (int j = 0; j < i; j++)
-      if (overlap(call->outputs[i], output_bytes[i], call->outputs[j], output_bytes[j]))
-        return FAILURE(INVALID, "output %d overlaps output %d", i, j);
-  }
+    TRY(status_at(check_address(addresses[i], bytes[i], BUFFER_ALIGNMENT), "%s %d", role, i));
   return NULL;
 }
 
@@ -189,11 +150,11 @@ static shunt_status_t invoke(shunt_executable_t executable, void *const *inputs,
                            inputs,
                            outputs,
                            workspace};
-  TRY(check_buffers("input", inputs, program->inputs, program->input_count));
-  TRY(check_buffers("output", outputs, program->outputs, program->output_count));
+  TRY(check_buffers("input", inputs, executable->extents.input_bytes, program->input_count));
+  TRY(check_buffers("output", outputs, executable->extents.output_bytes, program->output_count));
   TRY(status_at(check_address(workspace, program->workspace_bytes, WORKSPACE_ALIGNMENT),
                 "workspace"));
-  return check_overlaps(executable, out_call);
+  return overlaps_check(&executable->extents, out_call);
 }
 
 // It is asked first, so that a refused launch leaves the capture as it was.
