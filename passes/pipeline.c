@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "passes/ir/diagnostics.h"
+#include "passes/ir/lost_pins.h"
 #include "passes/upstream.h"
 #include "support/numbers.h"
 #include "support/spelling.h"
@@ -120,9 +121,12 @@ shunt_status_t pipeline_parse(Arena *arena, MlirContext context, const char *tex
 
 shunt_status_t pipeline_run_pass(Arena *arena, const NamedPass *pass, MlirModule module,
                                  const Policy *policy) {
-  if (!pass->run)
-    return upstream_run(arena, module, pass->name);
-  TRY(pass->run(arena, module, policy));
+  WatchedPins pins = lost_pins_watch(arena, module);
+  shunt_status_t status =
+      pass->run ? pass->run(arena, module, policy) : upstream_run(arena, module, pass->name);
+  lost_pins_record(arena, module, &pins);
+  if (status || !pass->run)
+    return status;
   return status_at(diagnosed_verify(arena, mlirModuleGetOperation(module), SHUNT_INTERNAL),
                    "%s left invalid IR, which is a bug in Shunt", pass->name);
 }

@@ -5,6 +5,8 @@
 #include "compiler/plan/rule_notes.h"
 #include "compiler/plan/tuning_notes.h"
 #include "compiler/stage.h"
+#include "passes/ir/lost_pins.h"
+#include "passes/ir/query.h"
 
 // No text of the user's goes into a symbol.
 static void name_kernel(Build *build, const Dispatch *dispatch, const Step *step) {
@@ -26,6 +28,20 @@ static void note_target(Build *build) {
                       "%s is not in Shunt's table of GPUs. It gets the kernels of %s, whose "
                       "instructions it has, and times as for the %s; a faster plan may exist",
                       target->unlisted, target->name, target->product));
+}
+
+static void note_lost_pins(Build *build, MlirModule ir) {
+  MlirAttribute places = op_attribute(mlirModuleGetOperation(ir), LOST_PINS);
+  bool is_list = places.ptr && mlirAttributeIsAArray(places);
+  for (int i = 0; is_list && i < mlirArrayAttrGetNumElements(places); i++) {
+    const char *place = attribute_string(build->arena, mlirArrayAttrGetElement(places, i));
+    if (place)
+      PUSH(build->arena, &build->notes,
+           arena_format(build->arena,
+                        "the pin at %s has no effect: its op was folded away, or nothing needs "
+                        "its result",
+                        place));
+  }
 }
 
 Build build_of_plan(Arena *arena, const Plan *plan, const Options *options) {
@@ -54,6 +70,7 @@ shunt_status_t build_begin(Arena *arena, const Module *module, const Options *op
     PUSH(out_build->arena, &out_build->notes,
          "the host decides a loop or a branch, so a launch waits and no graph can capture it. The "
          "total time counts one trip of such a loop, and the slowest branch");
+  note_lost_pins(out_build, module->ir);
   rule_notes_add(out_build);
   tuning_notes_add(out_build);
   bool audited = options->values[CHOICE_AUDIT] && out_build->kernels.count;
