@@ -46,6 +46,7 @@ add_subdirectory(fuzz)
 
 add_executable(host-time bench/host_time.c)
 set_target_properties(host-time PROPERTIES RUNTIME_OUTPUT_DIRECTORY bench)
+target_include_directories(host-time PRIVATE ${PROJECT_SOURCE_DIR}/lib)
 target_link_libraries(host-time PRIVATE shunt cuda_headers ${CMAKE_DL_LIBS})
 
 # Its own copy of the cost model, in which the constants are variables.

@@ -4,10 +4,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 #include "host.h"
 #include "shunt/shunt.h"
+#include "support/clock.h"
+#include "support/numbers.h"
 
 // A batch is short enough that the driver's queue never makes a launch wait.
 enum { ROUNDS = 101, BATCH = 100, SIDE = 1024, BUFFER_BYTES = SIDE * SIDE * 2 };
@@ -56,14 +57,7 @@ static void check_driver(int result) {
 }
 
 static double microseconds_now(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return (double)now.tv_sec * 1e6 + (double)now.tv_nsec / 1e3;
-}
-
-static int compare_times(const void *left, const void *right) {
-  return (*(const double *)left > *(const double *)right) -
-         (*(const double *)left < *(const double *)right);
+  return seconds_now() * 1e6;
 }
 
 static double median_us(Bench *bench, void (*work)(Bench *), int batch) {
@@ -75,7 +69,7 @@ static double median_us(Bench *bench, void (*work)(Bench *), int batch) {
     times[round] = (microseconds_now() - start) / batch;
     check(shunt_device_synchronize(bench->device, bench->stream));
   }
-  qsort(times, ROUNDS, sizeof *times, compare_times);
+  qsort(times, ROUNDS, sizeof *times, order_doubles);
   return times[ROUNDS / 2];
 }
 

@@ -2,10 +2,10 @@
 #include <pthread.h>
 #include <sys/mman.h>
 
+#include "guarded.h"
 #include "shunt/limits.h"
 #include "shunt/shunt.h"
 #include "support/text.h"
-#include "testing.h"
 
 enum { SMALL_STACK_BYTES = 128 << 10 };
 
@@ -150,7 +150,7 @@ TEST(a_source_past_the_limit_is_not_read) {
   munmap(unreadable, size);
 }
 
-static shunt_status_t run_all(Arena *guarded __attribute__((unused)), void *out_failures) {
+int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(nesting_up_to_the_limit_fits_any_thread),
       cmocka_unit_test(nesting_without_brackets_has_the_same_limit),
@@ -159,13 +159,5 @@ static shunt_status_t run_all(Arena *guarded __attribute__((unused)), void *out_
       cmocka_unit_test(calls_are_measured_before_they_are_inlined),
       cmocka_unit_test(a_source_past_the_limit_is_not_read),
   };
-  *(int *)out_failures = cmocka_run_group_tests(tests, NULL, NULL);
-  return NULL;
-}
-
-int main(void) {
-  int failures = 1;
-  shunt_status_destroy(arena_guard(&arena, run_all, &failures));
-  arena_release(&arena);
-  return failures;
+  return RUN_GUARDED(&arena, tests);
 }

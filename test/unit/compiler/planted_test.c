@@ -1,11 +1,11 @@
 // Faults planted in the LLVM IR of generated kernels, which the emulator must not let pass.
 #include <stdlib.h>
 
+#include "guarded.h"
 #include "runtime/artifact/file.h"
 #include "runtime/device.h"
 #include "shunt/shunt.h"
 #include "support/numbers.h"
-#include "testing.h"
 
 enum { SEEDS = 4, MOST_BYTES = 256 << 10 };
 
@@ -141,19 +141,11 @@ TEST(a_store_one_item_past_the_end_is_a_fault) {
   }
 }
 
-static shunt_status_t run_all(Arena *guarded __attribute__((unused)), void *out_failures) {
+int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(a_missing_barrier_is_caught),
       cmocka_unit_test(a_wait_that_is_missing_or_one_group_short_is_caught),
       cmocka_unit_test(a_store_one_item_past_the_end_is_a_fault),
   };
-  *(int *)out_failures = cmocka_run_group_tests(tests, NULL, NULL);
-  return NULL;
-}
-
-int main(void) {
-  int failures = 1;
-  shunt_status_destroy(arena_guard(&arena, run_all, &failures));
-  arena_release(&arena);
-  return failures;
+  return RUN_GUARDED(&arena, tests);
 }

@@ -3,12 +3,12 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "guarded.h"
 #include "passes/ir/diagnostics.h"
 #include "passes/ir/location.h"
 #include "passes/ir/query.h"
 #include "passes/syntax/parse.h"
 #include "support/text.h"
-#include "testing.h"
 
 static Arena arena;
 static MlirContext context;
@@ -230,7 +230,7 @@ TEST(bytecode_is_placed_at_its_file) {
   assert_string_equal(location_origin(&arena, mlirOperationGetLocation(first_op())), "net.py:9");
 }
 
-static shunt_status_t run_all(Arena *guarded __attribute__((unused)), void *out_failures) {
+int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(nothing_is_read_past_a_text_that_fails_a_limit),
       cmocka_unit_test(an_op_is_placed_at_its_name),
@@ -251,22 +251,15 @@ static shunt_status_t run_all(Arena *guarded __attribute__((unused)), void *out_
       cmocka_unit_test(a_file_of_another_kind_is_named),
       cmocka_unit_test(bytecode_is_placed_at_its_file),
   };
-  *(int *)out_failures = cmocka_run_group_tests(tests, NULL, NULL);
-  return NULL;
-}
-
-int main(void) {
   MlirDialectRegistry registry = mlirDialectRegistryCreate();
   mlirRegisterAllDialects(registry);
   context = mlirContextCreateWithRegistry(registry, /*threadingEnabled=*/false);
   mlirDialectRegistryDestroy(registry);
   mlirContextSetAllowUnregisteredDialects(context, true);
 
-  int failures = 1;
-  shunt_status_destroy(arena_guard(&arena, run_all, &failures));
+  int failures = RUN_GUARDED(&arena, tests);
   if (!mlirModuleIsNull(module))
     mlirModuleDestroy(module);
   mlirContextDestroy(context);
-  arena_release(&arena);
   return failures;
 }
