@@ -33,12 +33,18 @@ static int edit_distance(const char *left, const char *right) {
   return rows[strlen(left) % 3][length];
 }
 
+static bool completes(const char *known, const char *typed) {
+  return strncasecmp(known, typed, strlen(typed)) == 0;
+}
+
 void suggestion_offer(Suggestion *suggestion, const char *known) {
   if (strlen(known) > LONGEST_WORD)
     return;
   int distance = edit_distance(suggestion->typed, known);
-  if (distance <= 1 + (int)strlen(known) / 4 &&
-      (!suggestion->best || distance < suggestion->distance)) {
+  bool is_nearer = !suggestion->best || distance < suggestion->distance ||
+                   (distance == suggestion->distance && completes(known, suggestion->typed) &&
+                    !completes(suggestion->best, suggestion->typed));
+  if (is_nearer && distance <= 1 + (int)strlen(known) / 4) {
     suggestion->best = known;
     suggestion->distance = distance;
   }

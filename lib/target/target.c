@@ -1,6 +1,5 @@
 #include "target/target.h"
 
-#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,6 +9,7 @@
 #include "support/phrases.h"
 #include "support/spelling.h"
 #include "support/text.h"
+#include "target/names.h"
 
 enum {
   TURING = FEATURE_APPROX_TANH,
@@ -142,25 +142,33 @@ static Target describe(const Product *product) {
   };
 }
 
-// Case and separators do not count.
-static bool same_name(const char *left, const char *right) {
-  for (;; left++, right++) {
-    left += strspn(left, "_- \t");
-    right += strspn(right, "_- \t");
-    if (tolower((unsigned char)*left) != tolower((unsigned char)*right))
-      return false;
-    if (!*left)
-      return true;
-  }
+bool target_is_product_name(const Target *target, const char *name) {
+  return names_mean_product(name, target->product);
 }
 
-bool target_is_product_name(const Target *target, const char *name) {
-  return same_name(name, target->product);
+// For a variant that the table lacks, "RTX 3090 Ti": the longest product whose name starts it.
+static const char *product_within(Arena *arena, const char *name) {
+  const char *longest = NULL;
+  size_t size = strlen(name) + 1;
+  char *reduced = NEW_ARRAY(arena, char, size);
+  for (int i = 0; i < COUNT_OF(products); i++) {
+    const char *product = products[i].name;
+    size_t letters = strlen(product) - (strchr(product, '-') != NULL);
+    if (!names_reduce(name, product, reduced, size) || strlen(reduced) < letters)
+      continue;
+    reduced[letters] = 0;
+    if (names_equal(reduced, product) && (!longest || strlen(product) > strlen(longest)))
+      longest = product;
+  }
+  return longest;
 }
 
 static shunt_status_t unknown_target(Arena *arena, void *name) {
   Text known = {.arena = arena};
-  Suggestion nearest = {.typed = name};
+  size_t size = strlen(name) + 1;
+  char *bare = NEW_ARRAY(arena, char, size);
+  names_reduce(name, "", bare, size);
+  Suggestion nearest = {.typed = strchr(name, ' ') && *bare ? bare : name};
   for (int i = 0; i < COUNT_OF(generations); i++) {
     text_print(&known, "%s ", generations[i].name);
     suggestion_offer(&nearest, generations[i].name);
@@ -169,16 +177,29 @@ static shunt_status_t unknown_target(Arena *arena, void *name) {
     text_print(&known, "%s ", products[i].name);
     suggestion_offer(&nearest, products[i].name);
   }
-  return FAILURE(INVALID, "unknown target '%s'%s; the targets are %sand native", nearest.typed,
+  const char *within = product_within(arena, name);
+  if (within && (!nearest.best || nearest.distance > 1))
+    nearest.best = within;
+  return FAILURE(INVALID, "unknown target '%s'%s; the targets are %sand native", (const char *)name,
                  phrase_suggestion(arena, &nearest), text_string(&known));
 }
 
 static bool find_listed(const char *name, Target *out_target) {
   for (int i = 0; i < COUNT_OF(products); i++) {
     Target target = describe(&products[i]);
-    if (same_name(name, target.name) || same_name(name, target.product) ||
-        same_name(name, target.processor)) {
+    if (names_equal(name, target.name) || names_equal(name, target.product) ||
+        names_equal(name, target.processor)) {
       *out_target = target;
+      return true;
+    }
+  }
+  return false;
+}
+
+static bool find_described(const char *name, Target *out_target) {
+  for (int i = 0; i < COUNT_OF(products); i++) {
+    if (names_mean_product(name, products[i].name)) {
+      *out_target = describe(&products[i]);
       return true;
     }
   }
@@ -187,7 +208,7 @@ static bool find_listed(const char *name, Target *out_target) {
 
 static bool find_relative(const char *name, Target *out_target) {
   for (int i = 0; i < COUNT_OF(relatives); i++) {
-    if (same_name(name, relatives[i].processor) &&
+    if (names_equal(name, relatives[i].processor) &&
         find_listed(relatives[i].generation, out_target)) {
       out_target->processor = relatives[i].processor;
       snprintf(out_target->unlisted, sizeof out_target->unlisted, "%s", out_target->processor);
@@ -212,7 +233,7 @@ static int capability_of(const char *name) {
   long capability = strtol(digits, NULL, 10);
   char spelled[sizeof "sm_-9223372036854775808"];
   snprintf(spelled, sizeof spelled, "sm_%ld", capability);
-  return capability <= MOST_CAPABILITY && same_name(name, spelled) ? (int)capability : 0;
+  return capability <= MOST_CAPABILITY && names_equal(name, spelled) ? (int)capability : 0;
 }
 
 static bool find_older(int capability, Target *out_target) {
@@ -272,7 +293,8 @@ shunt_status_t target_find(const char *name, Target *out_target) {
   char bare[LONGEST_NAME + 1];
   snprintf(bare, sizeof bare, "%.*s", (int)min64((int64_t)bare_length(name), LONGEST_NAME), name);
   bool has_variants = !capability_of(bare) || capability_of(bare) >= FIRST_LETTERED;
-  if (find_named(name, out_target) || (has_variants && find_named(bare, out_target)))
+  if (find_named(name, out_target) || (has_variants && find_named(bare, out_target)) ||
+      find_described(name, out_target))
     return NULL;
   return arena_scope(unknown_target, (void *)name);
 }

@@ -91,8 +91,9 @@ bool target_for_gpu(const char *name, Target *out_target);
 
 // By generation or product name, in any case, with '-' for '_' or neither: "SM_90", "sm90", "H100".
 // It also takes NVIDIA's generations between and after the table's, AMD's relatives of its rows,
-// and compilers' variants: "sm_100a", "gfx942:sramecc+:xnack-".
-// The failure lists what exists and suggests the nearest name. "native" is the runtime's business.
+// compilers' variants ("sm_100a", "gfx942:sramecc+:xnack-") and full names: "NVIDIA
+// A100-SXM4-80GB". The failure lists what exists and suggests the nearest name. "native" is the
+// runtime's business.
 shunt_status_t target_find(const char *name, Target *out_target);
 
 // Whether a name that gave the target is its product's, and not its generation's.

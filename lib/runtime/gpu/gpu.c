@@ -186,10 +186,8 @@ static void try_product(const char *name, size_t length, const char *suffix, Tar
   char word[32];
   snprintf(word, sizeof word, "%.*s%s", (int)length, name, suffix);
   Target product;
-  shunt_status_t unknown = target_find(word, &product);
-  if (!unknown && strcmp(product.name, target->name) == 0)
+  if (target_for_gpu(word, &product) && strcmp(product.name, target->name) == 0)
     *target = product;
-  shunt_status_destroy(unknown);
 }
 
 // A product is a word of the name, alone or with the next or the last: "NVIDIA A30",
