@@ -63,6 +63,7 @@ SHUNT_API shunt_status_t shunt_compile(shunt_device_t device, const char *name, 
 // The same in steps, for those who want to see the plan.
 
 // Takes StableHLO text, linalg as text or bytecode, or planned IR. It keeps its own copy.
+// Bytecode must be trusted: MLIR's reader can crash on a damaged file.
 SHUNT_API shunt_status_t shunt_module_parse(const char *name, const void *source, size_t size,
                                             shunt_options_t options, shunt_module_t *out_module);
 SHUNT_API void shunt_module_destroy(shunt_module_t module);

@@ -219,15 +219,25 @@ static void append_bytes(MlirStringRef bytes, void *text) {
   text_append(text, bytes.data, bytes.length);
 }
 
-TEST(bytecode_is_placed_at_its_file) {
-  const char *text = PROGRAM("%0 = math.absf %x : tensor<4xf32> loc(\"net.py\":9:0)");
+static Text as_bytecode(const char *text) {
   MlirModule written = mlirModuleCreateParse(context, string_ref(text));
   Text bytecode = {.arena = &arena};
   mlirOperationWriteBytecode(mlirModuleGetOperation(written), append_bytes, &bytecode);
   mlirModuleDestroy(written);
+  return bytecode;
+}
+
+TEST(bytecode_is_placed_at_its_file) {
+  Text bytecode = as_bytecode(PROGRAM("%0 = math.absf %x : tensor<4xf32> loc(\"net.py\":9:0)"));
   assert_ok(read_bytes(bytecode.bytes, bytecode.length));
   assert_string_equal(location_text(&arena, mlirOperationGetLocation(first_op())), "model.mlir");
   assert_string_equal(location_origin(&arena, mlirOperationGetLocation(first_op())), "net.py:9");
+}
+
+TEST(bytecode_cut_off_anywhere_is_an_error) {
+  Text bytecode = as_bytecode(PROGRAM("%0 = arith.constant dense<[1, 2]> : tensor<2xi32>"));
+  for (size_t size = strlen("ML\xEFR"); size < bytecode.length; size++)
+    assert_fails_with(read_bytes(bytecode.bytes, size), "cannot read this MLIR bytecode");
 }
 
 int main(void) {
@@ -250,6 +260,7 @@ int main(void) {
       cmocka_unit_test(a_constant_without_its_values_is_refused),
       cmocka_unit_test(a_file_of_another_kind_is_named),
       cmocka_unit_test(bytecode_is_placed_at_its_file),
+      cmocka_unit_test(bytecode_cut_off_anywhere_is_an_error),
   };
   MlirDialectRegistry registry = mlirDialectRegistryCreate();
   mlirRegisterAllDialects(registry);
