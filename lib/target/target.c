@@ -163,6 +163,18 @@ static const char *product_within(Arena *arena, const char *name) {
   return longest;
 }
 
+// For a model number alone: "4090", "A6000".
+static const char *product_ending_in(const char *name) {
+  enum { SHORTEST = 4 };
+  size_t length = strlen(name);
+  for (int i = 0; length >= SHORTEST && i < COUNT_OF(products); i++) {
+    const char *product = products[i].name;
+    if (length < strlen(product) && strcasecmp(product + strlen(product) - length, name) == 0)
+      return product;
+  }
+  return NULL;
+}
+
 static shunt_status_t unknown_target(Arena *arena, void *name) {
   Text known = {.arena = arena};
   size_t size = strlen(name) + 1;
@@ -177,9 +189,11 @@ static shunt_status_t unknown_target(Arena *arena, void *name) {
     text_print(&known, "%s ", products[i].name);
     suggestion_offer(&nearest, products[i].name);
   }
-  const char *within = product_within(arena, name);
-  if (within && (!nearest.best || nearest.distance > 1))
-    nearest.best = within;
+  const char *related = product_within(arena, name);
+  if (!related)
+    related = product_ending_in(bare);
+  if (related && (!nearest.best || nearest.distance > 1))
+    nearest.best = related;
   return FAILURE(INVALID, "unknown target '%s'%s; the targets are %sand native", (const char *)name,
                  phrase_suggestion(arena, &nearest), text_string(&known));
 }

@@ -65,6 +65,8 @@ TEST(a_variant_with_other_counts_is_only_suggested) {
       {"NVIDIA H100 40GB", "mean 'h100'"},
       {"NVIDIA L40S-24Q", "mean 'l40s'"},
       {"AMD Instinct MI250", "mean 'mi250x'"},
+      {"A6000", "mean 'rtxa6000'"},
+      {"4090", "mean 'rtx4090'"},
       {"NVIDIA", "'NVIDIA'; the targets are"},
   };
   for (int i = 0; i < COUNT_OF(names); i++)
