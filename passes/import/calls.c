@@ -3,22 +3,15 @@
 
 #include "passes/import/contraction.h"
 #include "passes/import/rules.h"
+#include "passes/import/sort.h"
 #include "passes/import/walk.h"
 
 // `data` is the attribute that names the callee.
 static shunt_status_t import_call(Site *site) {
-  Importer *importer = site->importer;
-  const char *name = attribute_string(importer->arena, op_attribute(site->op, site->data));
-  if (!name)
-    return INVALID_AT(site, "attribute %s must name a function", (const char *)site->data);
-  MlirAttribute symbol = build_string_attribute(&site->at, name);
-  MlirOperation callee = {map_get(&importer->functions, symbol.ptr, 0)};
-  if (mlirOperationIsNull(callee))
-    return INVALID_AT(site, "the module has no function @%s", name);
-  if (mlirBlockIsNull(op_body(callee)))
-    return UNSUPPORTED_AT(site, "@%s has no body, and external functions are not supported", name);
-  return inline_region(site, mlirOperationGetRegion(callee, 0), site->operand_count, site->operands,
-                       site->result_count, site->results);
+  MlirRegion body = {NULL};
+  TRY(find_callee_body(site, site->data, &body));
+  return inline_region(site, body, site->operand_count, site->operands, site->result_count,
+                       site->results);
 }
 
 // jax.export wraps a ragged dot so, and its decomposition is a dense product for each group.
@@ -52,6 +45,8 @@ static shunt_status_t import_custom_call(Site *site) {
   for (int i = 0; i < COUNT_OF(annotations); i++)
     if (!strcmp(target, annotations[i]))
       return import_identity(site);
+  if (!strcmp(target, "ApproxTopK") && !site->in_body)
+    return import_approx_top_k(site);
   return UNSUPPORTED_AT(site, "a call of @%s is not supported", target);
 }
 

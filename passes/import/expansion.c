@@ -33,9 +33,7 @@ static const void *key_of(MlirAttribute name) {
 
 // NULL for an op that calls nothing, and for a wrong call, which import reports.
 static Callee *callee_of(const Survey *survey, MlirOperation op) {
-  MlirAttribute name = op_is(op, "func.call")             ? op_attribute(op, "callee")
-                       : op_is(op, "stablehlo.composite") ? op_attribute(op, "decomposition")
-                                                          : (MlirAttribute){NULL};
+  MlirAttribute name = op_callee(op);
   if (!name.ptr || !(mlirAttributeIsAString(name) || mlirAttributeIsAFlatSymbolRef(name)))
     return NULL;
   return map_get(&survey->callees, key_of(name), 0);

@@ -97,6 +97,45 @@ static shunt_status_t import_top_k(Site *site) {
   return NULL;
 }
 
+// Its operands are those to sort, and then an initial value for each.
+static shunt_status_t check_approx_top_k(const Site *site, int *out_dimension) {
+  int count = site->result_count;
+  if (!count || site->operand_count != 2 * count)
+    return INVALID_AT(site, "ApproxTopK needs an operand and an initial value for each result");
+  Shape shape = site->operands[0].shape, kept = shape;
+  MlirAttribute config = op_attribute(site->op, "mhlo.backend_config");
+  if (!config.ptr)
+    config = op_attribute(site->op, "backend_config");
+  int64_t axis = -1;
+  if (config.ptr && mlirAttributeIsADictionary(config))
+    attribute_integer(mlirDictionaryAttrGetElementByName(config, string_ref("reduction_dim")),
+                      &axis);
+  if (axis < 0 || axis >= shape.rank)
+    return INVALID_AT(site, "ApproxTopK needs a reduction_dim below %d", shape.rank);
+  if (site->results[0].shape.rank == shape.rank)
+    kept.sizes[axis] = min64(shape.sizes[axis], site->results[0].shape.sizes[axis]);
+  for (int i = 0; i < count; i++) {
+    shunt_type_t element = site->operands[i].element;
+    TRY(check_type(site, "an operand", &site->operands[i], element, &shape));
+    TRY(check_type(site, "the result", &site->results[i], element, &kept));
+  }
+  *out_dimension = (int)axis;
+  return NULL;
+}
+
+// The exact answer meets any recall target, so it is the start of a sort.
+shunt_status_t import_approx_top_k(Site *site) {
+  int dimension = 0;
+  MlirRegion comparator = {NULL};
+  TRY(check_approx_top_k(site, &dimension));
+  TRY(find_callee_body(site, "called_computations", &comparator));
+  Item *arguments, less = {.type = SHUNT_I1};
+  IrBuilder body = sort_open(site, site->operands, dimension, &arguments);
+  TRY(inline_scalars(site, comparator, &body, 2 * site->result_count, arguments, 1, &less));
+  own_region_close(&body, 1, &less);
+  return NULL;
+}
+
 const Rule sort_rules[] = {
     {"chlo.top_k", import_top_k, 1, 2, ON_TENSORS, NULL},
     {"stablehlo.sort", import_sort, ANY_COUNT, ANY_COUNT, ON_TENSORS, NULL},

@@ -30,6 +30,20 @@ void importer_start(Importer *importer, Arena *arena, MlirModule module) {
       map_put(&importer->functions, op_attribute(op, "sym_name").ptr, 0, op.ptr);
 }
 
+shunt_status_t find_callee_body(const Site *site, const char *attribute, MlirRegion *out_body) {
+  const char *name = attribute_string(site->at.arena, op_callee(site->op));
+  if (!name)
+    return INVALID_AT(site, "attribute %s must name a function", attribute);
+  MlirAttribute symbol = build_string_attribute(&site->at, name);
+  MlirOperation callee = {map_get(&site->importer->functions, symbol.ptr, 0)};
+  if (mlirOperationIsNull(callee))
+    return INVALID_AT(site, "the module has no function @%s", name);
+  if (mlirBlockIsNull(op_body(callee)))
+    return UNSUPPORTED_AT(site, "@%s has no body, and external functions are not supported", name);
+  *out_body = mlirOperationGetRegion(callee, 0);
+  return NULL;
+}
+
 Finding *importer_note(Importer *importer, MlirOperation op, shunt_status_t unsupported) {
   Finding *finding = map_get(&importer->findings_by_op, op.ptr, 0);
   if (!finding) {
@@ -329,11 +343,18 @@ shunt_status_t inline_scalar_region(const Site *site, int index, const IrBuilder
                                     Item *results) {
   if (index >= mlirOperationGetNumRegions(site->op))
     return INVALID_AT(site, "its region is missing");
+  return inline_scalars(site, mlirOperationGetRegion(site->op, index), body, argument_count,
+                        arguments, result_count, results);
+}
+
+shunt_status_t inline_scalars(const Site *site, MlirRegion region, const IrBuilder *body,
+                              int argument_count, const Item *arguments, int result_count,
+                              Item *results) {
   Site inside = *site;
   inside.at = *body;
   inside.in_body = true;
   Tensor *yields = as_tensors(body->arena, result_count, results);
-  TRY(inline_region(&inside, mlirOperationGetRegion(site->op, index), argument_count,
+  TRY(inline_region(&inside, region, argument_count,
                     as_tensors(body->arena, argument_count, arguments), result_count, yields));
   for (int i = 0; i < result_count; i++)
     results[i] = tensor_item(body, &yields[i]);

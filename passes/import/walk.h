@@ -28,6 +28,9 @@ Finding *importer_note(Importer *importer, MlirOperation op, shunt_status_t unsu
 // To be told of each op that is still there once dead code has gone.
 void importer_keep(Importer *importer, MlirOperation op);
 
+// The body of the function that op_callee names. `attribute` is for the message.
+shunt_status_t find_callee_body(const Site *site, const char *attribute, MlirRegion *out_body);
+
 // Imports a region of one block at `site->at`. Gives its terminator, and our values of its
 // operands.
 shunt_status_t walk_region(const Site *site, MlirRegion region, const MlirValue *arguments,
@@ -42,3 +45,7 @@ shunt_status_t inline_region(const Site *site, MlirRegion region, int argument_c
 shunt_status_t inline_scalar_region(const Site *site, int index, const IrBuilder *body,
                                     int argument_count, const Item *arguments, int result_count,
                                     Item *results);
+// The same for any region.
+shunt_status_t inline_scalars(const Site *site, MlirRegion region, const IrBuilder *body,
+                              int argument_count, const Item *arguments, int result_count,
+                              Item *results);

@@ -50,6 +50,18 @@ bool op_has(MlirOperation op, const char *name) {
   return op_attribute(op, name).ptr;
 }
 
+MlirAttribute op_callee(MlirOperation op) {
+  if (op_is(op, "func.call"))
+    return op_attribute(op, "callee");
+  if (op_is(op, "stablehlo.composite"))
+    return op_attribute(op, "decomposition");
+  MlirAttribute none = {NULL};
+  MlirAttribute list =
+      op_is(op, "stablehlo.custom_call") ? op_attribute(op, "called_computations") : none;
+  bool has_one = list.ptr && mlirAttributeIsAArray(list) && mlirArrayAttrGetNumElements(list) == 1;
+  return has_one ? mlirArrayAttrGetElement(list, 0) : none;
+}
+
 const char *attribute_string(Arena *arena, MlirAttribute attribute) {
   if (attribute.ptr && mlirAttributeIsAString(attribute))
     return string_copy(arena, mlirStringAttrGetValue(attribute));

@@ -64,6 +64,8 @@ static inline MlirValue block_yielded(MlirBlock block, int index) {
 // Attributes, inherent or not. Null, NULL or false where one is absent or of another kind.
 MlirAttribute op_attribute(MlirOperation op, const char *name);
 bool op_has(MlirOperation op, const char *name);
+// What names the one function that a call, a composite or a custom call runs. Null if nothing does.
+MlirAttribute op_callee(MlirOperation op);
 const char *attribute_string(Arena *arena, MlirAttribute attribute); // Also a flat symbol's name.
 bool attribute_integer(MlirAttribute attribute, int64_t *out_value); // An i1 reads as 0 or 1.
 int64_t op_integer(MlirOperation op, const char *name);              // 0 where it has none.

@@ -40,6 +40,12 @@ def test_dropout_after_a_product_draws_its_mask_apart():
     assert (mask["problem"], product["kind"]) == ("40x40 i1", "gemm")
 
 
+@pytest.mark.parametrize("axis", [0, 1])
+@pytest.mark.parametrize("top_k", [lax.approx_max_k, lax.approx_min_k])
+def test_an_approximate_top_k_is_one_exact_sort(top_k, axis):
+    assert kinds(checked_plan(lambda x: top_k(x, 5, axis), X)) == ["sort"]
+
+
 def test_a_bounds_check_joins_its_gather():
     indices = RANDOM.integers(-50, 50, (40, 7), np.int32)
     assert kinds(checked_plan(lambda x, i: jnp.take_along_axis(x, i, 1), X, indices)) == ["map"]
