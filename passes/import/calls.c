@@ -35,10 +35,10 @@ static shunt_status_t import_identity(Site *site) {
   return NULL;
 }
 
-// On one device a sharding says nothing.
+// On one device a sharding says nothing, and a value that may be offloaded can as well stay.
 static shunt_status_t import_custom_call(Site *site) {
   static const char *const annotations[] = {"Sharding", "xla.sdy.FuncResultSharding",
-                                            "LayoutConstraint"};
+                                            "LayoutConstraint", "annotate_device_placement"};
   const char *target = attribute_string(site->at.arena, op_attribute(site->op, "call_target_name"));
   if (!target)
     return INVALID_AT(site, "attribute call_target_name is missing");

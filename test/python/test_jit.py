@@ -89,6 +89,35 @@ def test_an_unsupported_function_is_an_error():
         shunt.jit(lambda x: jnp.fft.rfft(x).real)(X)
 
 
+@pytest.mark.parametrize(
+    "call_back",
+    [lambda x: jax.debug.print("{}", x), lambda x: jax.pure_callback(np.sin, jax.typeof(x), x)],
+)
+def test_a_callback_is_an_error_that_says_so(call_back):
+    with pytest.raises(shunt.ShuntError, match=r"calls back into Python|callback"):
+        shunt.jit(call_back)(X)
+
+
+def test_random_numbers_follow_jax_settings():
+    def draw(seed):
+        return jax.random.bits(jax.random.PRNGKey(seed), (5,))
+
+    jitted = shunt.jit(draw)
+    for partitionable in (True, False):
+        with jax.threefry_partitionable(partitionable):
+            np.testing.assert_array_equal(jitted(1), draw(1))
+
+
+def test_offloaded_residuals_stay_on_the_device():
+    policy = jax.checkpoint_policies.offload_dot_with_no_batch_dims("device", "pinned_host")
+
+    def loss(x):
+        return jnp.sin(x @ x.T / 64).sum()
+
+    got = shunt.jit(jax.grad(jax.checkpoint(loss, policy=policy)), precision="strict")(X)
+    np.testing.assert_allclose(got, jax.grad(loss)(X), atol=1e-5)
+
+
 def test_exported_symbolic_shapes():
     shape = jax.ShapeDtypeStruct(jax.export.symbolic_shape("2 * b, 6"), "float32")
     function = jax.jit(lambda x: x.reshape(-1, 12).mean(0))

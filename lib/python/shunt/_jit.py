@@ -3,10 +3,20 @@
 import contextlib
 import functools
 import inspect
+import re
 from collections.abc import Callable, Hashable, Iterable
 from typing import Any, NamedTuple, overload
 
 from shunt._compiled import MAX_SHAPES, Compiled, check_max_shapes, compile
+from shunt._library import UNSUPPORTED, ShuntError
+
+# JAX's settings that change what a traced function computes.
+_SETTINGS = (
+    "jax_enable_x64",
+    "jax_default_matmul_precision",
+    "jax_default_prng_impl",
+    "jax_threefry_partitionable",
+)
 
 
 class _Signature(NamedTuple):
@@ -39,6 +49,18 @@ def _argument_keys(
 def _device_name(arrays: list[Any]) -> str:
     on_gpu = (each for array in arrays for each in array.devices() if each.platform == "gpu")
     return next((f"gpu:{device.local_hardware_id}" for device in on_gpu), "auto")
+
+
+def _lower(traced: Any, name: str) -> str:
+    """JAX picks ops by platform. With a GPU's, the emulator runs the program that a GPU would."""
+    try:
+        return str(traced.lower(lowering_platforms=("cuda",)).as_text(debug_info=True))
+    except ValueError as error:  # Without a GPU, JAX blames a callback on the platform.
+        callback = re.search(r"\b(debug_print|(debug|pure|io)_callback)\[", str(traced.jaxpr))
+        if not callback:
+            raise
+        message = f"{name} calls back into Python ({callback[1]}), which is not supported"
+        raise ShuntError(message, UNSUPPORTED) from error
 
 
 class Jitted:
@@ -118,7 +140,7 @@ class Jitted:
         paths = jax.tree.leaves_with_path((positional, named)) if donated else []
         keys = (path[1].key if path[0].idx else path[1].idx for path, _ in paths)
         owned = tuple(index for index, key in enumerate(keys) if key in donated)
-        settings = (jax.config.jax_enable_x64, jax.config.jax_default_matmul_precision)
+        settings = tuple(getattr(jax.config, name) for name in _SETTINGS)
         return _Signature(tree, types, statics, owned, _device_name(arrays), settings), arrays
 
     def _trace_and_compile(self, signature: _Signature) -> tuple[Compiled, Any, dict[int, Any]]:
@@ -141,9 +163,8 @@ class Jitted:
             jax.ShapeDtypeStruct(shape, dtype, weak_type=weak)
             for shape, dtype, weak in signature.types
         ]
-        # JAX picks ops by platform. With a GPU's, the emulator runs the program that a GPU would.
         traced = jax.jit(flat, keep_unused=True, donate_argnums=signature.donated).trace(*types)
-        text = traced.lower(lowering_platforms=("cuda",)).as_text(debug_info=True)
+        text = _lower(traced, name)
         defaults: dict[str, Any] = {"name": f"<{name.strip('<>')}>", "device": signature.device}
         return compile(text, **defaults | self._options), result_trees[-1], key_kinds
 

@@ -299,6 +299,7 @@ const ShapeRule stablehlo_shape_rules[] = {
     {"sdy.reshard", 1, .infer = shapes_of_operands},
     {"sdy.sharding_constraint", 1, .infer = shapes_of_operands},
     {"LayoutConstraint", .infer = shapes_of_operands},
+    {"annotate_device_placement", .infer = shapes_of_operands},
     {"Sharding", .infer = shapes_of_operands},
     {"xla.sdy.FuncResultSharding", .infer = shapes_of_operands},
     {0},
