@@ -1,5 +1,7 @@
 """shunt.jit, on the GPU if there is one and else on the emulator."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pytest
 import shunt
@@ -116,6 +118,49 @@ def test_offloaded_residuals_stay_on_the_device():
 
     got = shunt.jit(jax.grad(jax.checkpoint(loss, policy=policy)), precision="strict")(X)
     np.testing.assert_allclose(got, jax.grad(loss)(X), atol=1e-5)
+
+
+def test_a_method_takes_its_object():
+    class Scaler(NamedTuple):
+        scale: float
+
+        @shunt.jit
+        def apply(self, x):
+            return x * self.scale
+
+    assert_same(Scaler(2.0).apply(X), jnp.asarray(2 * X))
+    assert_same(Scaler.apply(Scaler(3.0), X), jnp.asarray(3 * X))
+
+
+def test_a_function_that_closes_over_a_tracer_joins_its_trace():
+    def loss(scale):
+        return shunt.jit(lambda x: (x * scale).sum())(X)
+
+    assert jax.grad(loss)(2.0) == X.sum()
+    assert jax.jit(loss)(2.0) == 2 * X.sum()
+
+
+def test_the_gradient_of_an_integer_is_float0():
+    gradient = jax.grad(lambda pair: (pair[0] * pair[1]).sum(), allow_int=True)
+    of_floats, of_integers = shunt.jit(gradient)((X, np.arange(6)))
+    np.testing.assert_array_equal(of_floats[0], np.arange(6))
+    assert (of_integers.dtype, of_integers.shape) == (jax.dtypes.float0, (6,))
+
+
+def test_a_plan_needs_no_arrays():
+    square = shunt.jit(lambda x: x @ x, target="h100")
+    huge = jax.ShapeDtypeStruct((65536, 65536), jnp.bfloat16)
+    assert "gemm 65536x65536x65536 bf16" in square.compile(huge).explain()
+    with pytest.raises(TypeError, match="a call takes arrays"):
+        square(huge)
+
+
+def test_a_reference_from_outside_is_an_error():
+    reference = jax.new_ref(jnp.asarray(X))
+    with pytest.raises(shunt.ShuntError, match="Ref from outside"):
+        shunt.jit(lambda x: x + reference[...])(X)
+    with pytest.raises(shunt.ShuntError, match="Ref from outside"):
+        shunt.jit(lambda held: held[...])(reference)
 
 
 def test_exported_symbolic_shapes():

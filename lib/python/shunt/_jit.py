@@ -5,7 +5,10 @@ import functools
 import inspect
 import re
 from collections.abc import Callable, Hashable, Iterable
+from types import MethodType
 from typing import Any, NamedTuple, overload
+
+import numpy as np
 
 from shunt._compiled import MAX_SHAPES, Compiled, check_max_shapes, compile
 from shunt._library import UNSUPPORTED, ShuntError
@@ -30,6 +33,16 @@ class _Signature(NamedTuple):
     settings: tuple[object, ...]
 
 
+class _Program(NamedTuple):
+    compiled: Compiled
+    result_tree: Any
+    restorers: dict[int, Callable[[Any], Any]]  # For results of types that only JAX has.
+
+
+class _ClosesOverTracerError(ShuntError):
+    """The function uses a value of a trace around it, so it has no program of its own."""
+
+
 def _argument_keys(
     function: Callable[..., Any], numbers: int | Iterable[int], names: str | Iterable[str]
 ) -> frozenset[int | str]:
@@ -47,7 +60,8 @@ def _argument_keys(
 
 
 def _device_name(arrays: list[Any]) -> str:
-    on_gpu = (each for array in arrays for each in array.devices() if each.platform == "gpu")
+    placed = (array for array in arrays if hasattr(array, "devices"))
+    on_gpu = (each for array in placed for each in array.devices() if each.platform == "gpu")
     return next((f"gpu:{device.local_hardware_id}" for device in on_gpu), "auto")
 
 
@@ -84,12 +98,20 @@ class Jitted:
         self._take_over = jax.jit(jax.lax.optimization_barrier, donate_argnums=0)
         self._compile = functools.lru_cache(check_max_shapes(max_shapes))(self._trace_and_compile)
 
+    def __get__(self, instance: Any, owner: type | None = None) -> Any:
+        return self if instance is None else MethodType(self, instance)
+
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         jax = self._jax
         if any(isinstance(leaf, jax.core.Tracer) for leaf in jax.tree.leaves((args, kwargs))):
             return self._function(*args, **kwargs)  # It becomes part of the trace around it.
         signature, arrays = self._flatten(args, kwargs)
-        compiled, result_tree, key_kinds = self._compile(signature)
+        if any(isinstance(array, jax.ShapeDtypeStruct) for array in arrays):
+            raise TypeError("a call takes arrays; only .compile takes a jax.ShapeDtypeStruct")
+        try:
+            compiled, result_tree, restorers = self._compile(signature)
+        except _ClosesOverTracerError:
+            return self._function(*args, **kwargs)
         with jax.ensure_compile_time_eval():  # Even inside a trace, results need real memory.
             owned = signature.donated
             taken = self._take_over([arrays[index] for index in owned]) if owned else []
@@ -98,20 +120,29 @@ class Jitted:
             arrays = [jax.random.key_data(each) if self._is_key(each) else each for each in arrays]
             like = arrays[0] if arrays else jax.numpy.zeros(())
             results = compiled.run(arrays, like, owned)
-            for index, kind in key_kinds.items():
-                results[index] = jax.random.wrap_key_data(results[index], impl=kind)
+            for index, restore in restorers.items():
+                results[index] = restore(results[index])
             return result_tree.unflatten(results)
 
     def compile(self, *args: Any, **kwargs: Any) -> Compiled:
-        """The program that a call with these arguments runs, for its reports."""
-        return self._compile(self._flatten(args, kwargs)[0])[0]
+        """The program that a call with these arguments runs, for its reports.
+
+        A jax.ShapeDtypeStruct may stand for an array.
+        """
+        return self._compile(self._flatten(args, kwargs)[0]).compiled
 
     def _as_array(self, leaf: Any) -> Any:
         jax = self._jax
-        if not isinstance(leaf, jax.Array):
+        self._refuse_reference(leaf)
+        if not isinstance(leaf, jax.Array | jax.ShapeDtypeStruct):
             with jax.ensure_compile_time_eval():
                 return jax.numpy.asarray(leaf)
         return leaf
+
+    def _refuse_reference(self, value: Any) -> None:
+        if isinstance(value, getattr(self._jax, "Ref", ())):
+            message = "a jax.Ref from outside the function is not supported; donate an array"
+            raise ShuntError(message, UNSUPPORTED)
 
     def _is_key(self, leaf: Any) -> bool:
         """A typed key, which the program takes and gives as its words."""
@@ -143,9 +174,10 @@ class Jitted:
         settings = tuple(getattr(jax.config, name) for name in _SETTINGS)
         return _Signature(tree, types, statics, owned, _device_name(arrays), settings), arrays
 
-    def _trace_and_compile(self, signature: _Signature) -> tuple[Compiled, Any, dict[int, Any]]:
+    def _trace_and_compile(self, signature: _Signature) -> _Program:
         jax = self._jax
-        result_trees, key_kinds = [], {}
+        result_trees = []
+        restorers: dict[int, Callable[[Any], Any]] = {}
 
         def flat(*leaves: Any) -> Any:
             args, kwargs = signature.tree.unflatten(leaves)
@@ -155,7 +187,10 @@ class Jitted:
             result_trees.append(tree)
             for index, result in enumerate(results):
                 if self._is_key(result):
-                    key_kinds[index] = jax.random.key_impl(result)
+                    kind = jax.random.key_impl(result)
+                    restorers[index] = functools.partial(jax.random.wrap_key_data, impl=kind)
+                elif getattr(result, "dtype", None) == jax.dtypes.float0:  # An integer's gradient.
+                    restorers[index] = lambda flags: np.zeros(flags.shape, jax.dtypes.float0)
             return results
 
         flat.__name__ = name = getattr(self._function, "__name__", "function")
@@ -164,9 +199,13 @@ class Jitted:
             for shape, dtype, weak in signature.types
         ]
         traced = jax.jit(flat, keep_unused=True, donate_argnums=signature.donated).trace(*types)
+        if len(traced.jaxpr.in_avals) > len(types):
+            raise _ClosesOverTracerError(f"{name} closes over a tracer", UNSUPPORTED)
+        for constant in traced.jaxpr.consts:
+            self._refuse_reference(constant)
         text = _lower(traced, name)
         defaults: dict[str, Any] = {"name": f"<{name.strip('<>')}>", "device": signature.device}
-        return compile(text, **defaults | self._options), result_trees[-1], key_kinds
+        return _Program(compile(text, **defaults | self._options), result_trees[-1], restorers)
 
 
 @overload
