@@ -6,7 +6,7 @@ enum { REGISTERS_AT_START = 168 };
 static int fetching_registers(const Kernel *kernel) {
   if (kernel->fetch_threads > 1)
     return kernel->tile_registers <= 64 ? REGISTERS_AT_START : kernel->chained ? 88 : 104;
-  return kernel->chained && !kernel->has_side_warp ? 24 : 40;
+  return (kernel->chained || kernel->tile_registers > 64) && !kernel->has_side_warp ? 24 : 40;
 }
 
 // A block of three warpgroups starts with 168 registers a thread, too few for a full accumulator.
