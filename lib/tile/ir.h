@@ -38,6 +38,14 @@ typedef enum Transfer {
   TRANSFER_RELAY,   // It is in registers, and each warp rearranges its rows through shared memory.
 } Transfer;
 
+// The copy engine zeroes a row outside its tensor several times slower than it copies one. So a
+// tile that starts at `start` along its side, or later, fetches only this first part.
+typedef struct Edge {
+  int64_t start;
+  SharedLayout part;
+  Bulk bulk;
+} Edge;
+
 // A dot's operand, or a streamed tile.
 typedef struct Fetch {
   DotOperand operand; // Of a streamed tile, only the element.
@@ -50,7 +58,8 @@ typedef struct Fetch {
   int offset; // In a stage, or for a relay in all of shared memory.
   Transfer transfer;
   Bulk bulk;
-  Layout layout; // Of the threads that move it, repeated `rounds` times.
+  const Edge *edge; // Or NULL.
+  Layout layout;    // Of the threads that move it, repeated `rounds` times.
   int threads, rounds;
   bool held; // Its loads wait in registers: while the iteration computes, or in a specialised
              // kernel while a warp of their own waits for the stage.
@@ -250,6 +259,11 @@ static inline bool fetch_is_in_registers(const Fetch *fetch) {
 
 // How much of the tile along `axis` can hold anything but zeros, rounded up to `multiple`.
 int fetch_span(const Kernel *kernel, const Fetch *fetch, int axis, int multiple);
+
+// The blocks that each fetch a share of the tile for all of them.
+static inline int fetch_sharers(const Kernel *kernel, const Fetch *fetch) {
+  return fetch->operand.same_in_cluster ? kernel->shape.cluster : 1;
+}
 
 static inline int dot_depth(const Kernel *kernel, const Dot *dot, int multiple) {
   return fetch_span(kernel, dot->right, dot->right->operand.depth_axis, multiple);

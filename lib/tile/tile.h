@@ -153,6 +153,9 @@ typedef struct DotOperand {
   Format format;
   int side_axis, depth_axis;
   bool same_in_cluster; // Every block of the cluster fetches this very tile.
+  // Past the space's end along the side, any values will do in place of zeros. The window's origin
+  // there is a multiple of the tile's size.
+  bool junk_past_side;
 } DotOperand;
 
 // Brings a tile on chip for one iteration of the enclosing pipelined loop, zero outside the space.

@@ -156,3 +156,28 @@ def test_products_stay_apart_unless_they_share_an_operand_and_meet_in_place(shun
     program.returns(unshared, crossed, chained, roundabout)
     assert len(shunt.gemms(program, "--target=sm_90")) == 9
     shunt.check(program, "--target=sm_90")
+
+
+EDGE = TAIL | {"tile_m": 128, "tile_n": 128, "tile_k": 64, "split_k": 1, "tail": 0, "warps": 8}
+EDGE |= {"copy_lhs": 0, "copy_rhs": 0, "raw": 0}
+
+
+# With a cluster, 264 rows leave its last block without any.
+@pytest.mark.parametrize("cluster", [1, 2])
+@pytest.mark.parametrize("axes", ["mk,nk->mn", "km,kn->mn"])
+@pytest.mark.parametrize(("m", "n"), [(264, 136), (200, 40), (376, 312)])
+def test_the_last_tiles_fetch_only_the_rows_that_they_need(shunt, cluster, axes, m, n):
+    program = Program()
+    shapes = [(side, 136) if axes[0] == "m" else (136, side) for side in (m, n)]
+    program.returns(program.dot(axes, *(program.integers("f16", *each) for each in shapes), "f32"))
+    run_pinned(shunt, program, "sm_90", **EDGE | {"cluster": cluster})
+
+
+@pytest.mark.parametrize("k", [1, 3, 65])
+@pytest.mark.parametrize("copy_rhs", [0, 1])
+@pytest.mark.parametrize("target", NVIDIA)
+def test_a_copy_is_padded_along_k_with_zeros(shunt, target, copy_rhs, k):
+    program = Program()
+    lhs = program.map("exponential", program.argument("f16", np.zeros((70, k))))
+    program.returns(program.dot("mk,kn->mn", lhs, program.integers("f16", k, 72), "f32"))
+    run_pinned(shunt, program, target, **EDGE | {"copy_lhs": 1, "copy_rhs": copy_rhs})

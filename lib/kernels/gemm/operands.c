@@ -60,7 +60,7 @@ static DotOperand in_format(Expr factor, Format format, int side_axis) {
     element = expr_cast(narrow->op, types[format], narrow->operands[0]);
   else if (format != FORMAT_EXACT)
     element = expr_convert(types[format], narrow);
-  return (DotOperand){element, format, side_axis, AXIS_K, false};
+  return (DotOperand){element, format, side_axis, .depth_axis = AXIS_K};
 }
 
 GemmOperands gemm_operands(const Problem *gemm, const Target *target, uint32_t formats) {
@@ -129,9 +129,9 @@ static Problem read_from_copy(Schedule *schedule, DotOperand *operand, bool dept
   for (int i = 0; i < 3; i++) {
     int64_t extent = gemm->extents[axes[i]];
     shape[i] = i == 0 && !expr_varies_along(element, AXIS_BATCH) ? 1 : extents[axes[i]];
+    in_gemm[i] = expr_coordinate(pool, axes[i], shape[i]);
     shape[i] = i == 2 ? padded_row(shape[i], element->type) : shape[i];
     written[axes[i]] = in_copy[i] = expr_coordinate(pool, i, shape[i]);
-    in_gemm[i] = expr_coordinate(pool, axes[i], min64(extent, shape[i]));
     inside = expr_and(inside, index_below(in_copy[i], extent));
   }
   Expr value =

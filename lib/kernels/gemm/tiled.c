@@ -27,6 +27,9 @@ static void multiply(Kernel *kernel, const Tiling *tiling, GemmOperands operands
   for (int i = 0; i < operands.count; i++) {
     windows[i] = item->window;
     operands.of[i].same_in_cluster = operands.of[i].side_axis == tiling->columns;
+    operands.of[i].junk_past_side = true;
+    if (operands.of[i].side_axis == AXIS_M ? config.copy_lhs : config.copy_rhs)
+      windows[i].extents[AXIS_K] = tiling_padded_depth(tiling);
     gemm_pick_batch(kernel, &operands.of[i], &windows[i]);
   }
   TILE_PIPELINED (kernel, step, item->steps, config.stages) {
@@ -92,13 +95,18 @@ Refusal tiled_gemm(Schedule *schedule, const Config *whole_config) {
   const Problem *problem = schedule->problem;
   const Target *target = schedule->target;
   GemmOperands operands = gemm_operands(problem, target, gemm_tiled_formats(target));
-  GemmCopies copies = {config.copy_lhs, config.copy_rhs,
-                       tile_wants_depth_inner(target, operands.of->format), problem->extents};
   Refusal refusal = check_config(problem, config);
-  if (refusal || (refusal = gemm_copy_operands(schedule, &operands, copies)))
+  if (refusal)
     return refusal;
   Tiling tiling = tiling_of(problem, config);
-  if ((refusal = check_raw(&operands, &tiling)))
+  // Zeros that a copy holds are fetched faster than those that are filled in.
+  const int64_t *extents = problem->extents;
+  int64_t padded[] = {extents[AXIS_BATCH], extents[AXIS_M], extents[AXIS_N],
+                      tiling_padded_depth(&tiling)};
+  GemmCopies copies = {config.copy_lhs, config.copy_rhs,
+                       tile_wants_depth_inner(target, operands.of->format), padded};
+  if ((refusal = gemm_copy_operands(schedule, &operands, copies)) ||
+      (refusal = check_raw(&operands, &tiling)))
     return refusal;
 
   Problem gemm = gemm_with_operands(problem, &operands);

@@ -19,6 +19,10 @@ typedef struct Tiling {
 
 Tiling tiling_of(const Problem *gemm, TiledGemmConfig config);
 
+static inline int64_t tiling_padded_depth(const Tiling *tiling) {
+  return tiling->steps * tiling->config.tile_k;
+}
+
 // The tile of the block of this rank in a group. Groups are numbered in the order that they run.
 Window tiling_place_group(Kernel *kernel, const Tiling *tiling, Expr group, Expr rank);
 

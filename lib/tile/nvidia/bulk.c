@@ -24,13 +24,14 @@ static void copy(Lowering *lowering, const char *direction, const Bulk *bulk, Ar
 }
 
 // Where a cluster shares the tile, each block fetches its share of the rows for all of them.
-static void fetch_panel(Lowering *lowering, const Fetch *fetch, int panel) {
+static void fetch_panel(Lowering *lowering, const Fetch *fetch, const SharedLayout *part,
+                        const Bulk *bulk, int panel) {
   const Builder *builder = lowering->builder;
   const SharedLayout *shared = &fetch->shared;
   int row_bytes = shared_row_bytes(shared);
-  int sharers = fetch->operand.same_in_cluster ? lowering->kernel->shape.cluster : 1;
+  int sharers = fetch_sharers(lowering->kernel, fetch);
   Value rank = llvm_and(builder, lowering->block, llvm_i32(builder, sharers - 1));
-  Value row = llvm_mul(builder, rank, llvm_i32(builder, shared->outer_size / sharers));
+  Value row = llvm_mul(builder, rank, llvm_i32(builder, part->outer_size / sharers));
   Value moved = llvm_add(builder, llvm_mul(builder, row, llvm_i32(builder, row_bytes)),
                          llvm_i32(builder, (int64_t)panel * shared_panel_bytes(shared)));
   Value to = llvm_byte_offset(builder, lower_fetched(lowering, fetch), moved);
@@ -42,22 +43,48 @@ static void fetch_panel(Lowering *lowering, const Fetch *fetch, int panel) {
   PUSH(builder->arena, &arguments, to);
   PUSH(builder->arena, &arguments, lowering->arrival);
   Value column = llvm_i32(builder, panel * row_bytes / shunt_type_bytes(shared->type));
-  add_box(lowering, &arguments, &fetch->bulk, (Value[]){column, row});
+  add_box(lowering, &arguments, bulk, (Value[]){column, row});
   Value no_hint = llvm_i64(builder, 0), no = llvm_i1(builder, false);
   Value everyone = LLVMConstInt(llvm_integer_type(builder, 16), (1 << sharers) - 1, false);
   if (sharers > 1)
-    copy(lowering, "g2s", &fetch->bulk, arguments,
+    copy(lowering, "g2s", bulk, arguments,
          VALUES(everyone, no_hint, llvm_i1(builder, true), no, llvm_i32(builder, 0)));
   else
-    copy(lowering, "g2s.cta", &fetch->bulk, arguments, VALUES(no_hint, no));
+    copy(lowering, "g2s.cta", bulk, arguments, VALUES(no_hint, no));
+}
+
+static void fetch_part(Lowering *lowering, const Fetch *fetch, const SharedLayout *part,
+                       const Bulk *bulk) {
+  for (int panel = 0; panel < shared_bytes(part) / shared_panel_bytes(part); panel++)
+    fetch_panel(lowering, fetch, part, bulk, panel);
+}
+
+static Value is_before_edge(Lowering *lowering, const Fetch *fetch) {
+  Value origin = lower_index(lowering, fetch->window.origin[fetch->operand.side_axis], 32);
+  return llvm_icmp(lowering->builder, LLVMIntULT, origin, llvm_like(origin, fetch->edge->start));
 }
 
 void fetch_bulk(Lowering *lowering, const Fetch *fetch) {
-  Label others = llvm_begin_if_under(lowering->builder, lowering->thread, 1);
-  int panels = shared_bytes(&fetch->shared) / shared_panel_bytes(&fetch->shared);
-  for (int panel = 0; panel < panels; panel++)
-    fetch_panel(lowering, fetch, panel);
-  llvm_end_if(lowering->builder, others);
+  const Builder *builder = lowering->builder;
+  Label others = llvm_begin_if_under(builder, lowering->thread, 1);
+  if (fetch->edge) {
+    Label after = llvm_begin_if(builder, is_before_edge(lowering, fetch));
+    fetch_part(lowering, fetch, &fetch->shared, &fetch->bulk);
+    after = llvm_else(builder, after);
+    fetch_part(lowering, fetch, &fetch->edge->part, &fetch->edge->bulk);
+    llvm_end_if(builder, after);
+  } else {
+    fetch_part(lowering, fetch, &fetch->shared, &fetch->bulk);
+  }
+  llvm_end_if(builder, others);
+}
+
+Value bulk_fetch_bytes(Lowering *lowering, const Fetch *fetch) {
+  const Builder *builder = lowering->builder;
+  Value whole = llvm_i32(builder, shared_bytes(&fetch->shared));
+  return fetch->edge ? llvm_select(builder, is_before_edge(lowering, fetch), whole,
+                                   llvm_i32(builder, shared_bytes(&fetch->edge->part)))
+                     : whole;
 }
 
 void fence_async_proxy(Lowering *lowering) {

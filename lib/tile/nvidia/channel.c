@@ -62,11 +62,19 @@ void channel_release(Lowering *lowering, const Channel *channel, int delivery, V
   llvm_end_if(builder, others);
 }
 
-static int bulk_bytes(const Delivery *delivery) {
-  int bytes = 0;
+static bool has_bulk(const Delivery *delivery) {
   for (int i = 0; i < delivery->fetches.count; i++)
     if (delivery->fetches.items[i]->transfer == TRANSFER_BULK)
-      bytes += shared_bytes(&delivery->fetches.items[i]->shared);
+      return true;
+  return false;
+}
+
+static Value bulk_bytes(Lowering *lowering, const Delivery *delivery) {
+  Value bytes = llvm_i32(lowering->builder, 0);
+  for (int i = 0; i < delivery->fetches.count; i++)
+    if (delivery->fetches.items[i]->transfer == TRANSFER_BULK)
+      bytes = llvm_add(lowering->builder, bytes,
+                       bulk_fetch_bytes(lowering, delivery->fetches.items[i]));
   return bytes;
 }
 
@@ -87,10 +95,10 @@ static void send(Lowering *lowering, const Channel *channel, int number, Place p
   Value full = barrier_address(lowering, channel, number, FULL, place.stage);
   wait_for(lowering, barrier_address(lowering, channel, number, EMPTY, place.stage),
            llvm_xor(builder, place.phase, llvm_i32(builder, 1)));
-  if (bulk_bytes(delivery)) {
+  if (has_bulk(delivery)) {
     Label others = llvm_begin_if_under(builder, lowering->thread, 1);
     nvvm(lowering, "mbarrier.arrive.expect.tx.scope.cta.space.cta", llvm_integer_type(builder, 64),
-         VALUES(full, llvm_i32(builder, bulk_bytes(delivery))));
+         VALUES(full, bulk_bytes(lowering, delivery)));
     llvm_end_if(builder, others);
   }
   lowering->arrival = full;
@@ -227,7 +235,7 @@ void channel_open(Lowering *lowering, const Channel *channel) {
   Label others = llvm_begin_if_under(builder, lowering->thread, 1);
   for (int number = 0; number < channel->deliveries.count; number++) {
     const Delivery *delivery = &channel->deliveries.items[number];
-    int arrivals[] = {[FULL] = (bulk_bytes(delivery) > 0) + writing_threads(delivery),
+    int arrivals[] = {[FULL] = has_bulk(delivery) + writing_threads(delivery),
                       [EMPTY] = kernel->shape.warps * kernel->shape.cluster};
     for (Signal signal = FULL; signal <= EMPTY; signal++)
       for (int i = 0; i < channel->stages; i++)

@@ -44,6 +44,7 @@ void lower_roles(Lowering *lowering);
 void lower_channel(Lowering *lowering, const Loop *loop);
 
 void fetch_bulk(Lowering *lowering, const Fetch *fetch);
+Value bulk_fetch_bytes(Lowering *lowering, const Fetch *fetch);
 void store_bulk(Lowering *lowering, const Bulk *bulk, Value from, const Value *shifts);
 void wait_bulk_stores(Lowering *lowering, int pending);
 

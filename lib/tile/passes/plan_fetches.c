@@ -36,16 +36,36 @@ static bool is_small(const Fetch *fetch) {
   return __builtin_popcount(fetch->axes) < 2;
 }
 
-static bool try_bulk(Kernel *kernel, Fetch *fetch) {
+static bool try_bulk(Kernel *kernel, const Fetch *fetch, const Window *window, SharedLayout box,
+                     Bulk *out_bulk) {
   Expr load = fetch->operand.element;
-  SharedLayout box = fetch->shared;
-  if (fetch->operand.same_in_cluster)
-    box.outer_size /= kernel->shape.cluster;
+  box.outer_size /= fetch_sharers(kernel, fetch);
   if (!kernel->specialised || load->op != EXPR_LOAD || !expr_is_true(load->operands[1]) ||
-      !plan_bulk(kernel, (int)load->number, load->operands[0], &fetch->window, &box, &fetch->bulk))
+      !plan_bulk(kernel, (int)load->number, load->operands[0], window, &box, out_bulk))
     return false;
-  kernel->tensor_maps.items[fetch->bulk.map].round_to_tf32 = fetch->operand.format == FORMAT_TF32;
+  kernel->tensor_maps.items[out_bulk->map].round_to_tf32 = fetch->operand.format == FORMAT_TF32;
   return true;
+}
+
+// Its part is whole panels, or whole groups of 8 rows for each block that shares the fetch.
+static const Edge *plan_edge(Kernel *kernel, const Fetch *fetch) {
+  enum { FEWEST_ROWS_SAVED = 16 };
+  int side = fetch->operand.side_axis, size = kernel->shape.sizes[side];
+  Window window = fetch->window;
+  if (!fetch->operand.junk_past_side || !window.origin[side])
+    return NULL;
+  Edge edge = {(window.extents[side] - 1) / size * size, .part = fetch->shared};
+  bool is_inner = edge.part.inner_axis == side;
+  int grain = is_inner ? shared_row_bytes(&edge.part) / shunt_type_bytes(edge.part.type)
+                       : 8 * fetch_sharers(kernel, fetch);
+  int needed = (int)round_up(window.extents[side] - edge.start, grain);
+  if (needed > size - FEWEST_ROWS_SAVED && window.origin[side]->max <= edge.start)
+    return NULL;
+  *(is_inner ? &edge.part.inner_size : &edge.part.outer_size) = needed;
+  window.origin[side] = tile_constant(kernel, edge.start);
+  return try_bulk(kernel, fetch, &window, edge.part, &edge.bulk)
+             ? arena_copy(kernel->arena, &edge, sizeof edge)
+             : NULL;
 }
 
 static bool can_copy_async(const Kernel *kernel, const Fetch *fetch) {
@@ -115,10 +135,12 @@ static Refusal plan_fetch(Kernel *kernel, Fetch *fetch, Channel *channel) {
   fetch->shared = (fetch->variable ? streamed_layout : shared_layout)(kernel, fetch, grain);
   if (!is_small(fetch) && (shared_row_bytes(&fetch->shared) < 16 || fetch->shared.outer_size < 8))
     return "an operand's tile needs at least 8 rows of 16 bytes";
-  if (!is_small(fetch) && try_bulk(kernel, fetch))
+  if (!is_small(fetch) && try_bulk(kernel, fetch, &fetch->window, fetch->shared, &fetch->bulk)) {
     fetch->transfer = TRANSFER_BULK;
-  else
+    fetch->edge = plan_edge(kernel, fetch);
+  } else {
     plan_threads(kernel, fetch, grain, channel->once);
+  }
   return NULL;
 }
 
