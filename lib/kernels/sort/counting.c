@@ -227,6 +227,13 @@ typedef struct Cursor {
   Expr highest;          // The rank at the end of the block's part.
 } Cursor;
 
+// Where runs are short, the next one mostly has the position, and there is nothing to search.
+static Expr near_limit(const Counting *counting, Kernel *kernel, const Cursor *cursor,
+                       Expr position) {
+  Expr next = expr_binary(EXPR_MINSI, word_with(EXPR_ADDI, cursor->rank, 1), cursor->highest);
+  return expr_select(word_less(position, end_of(counting, kernel, next)), next, cursor->highest);
+}
+
 static void read_run(const Counting *counting, Kernel *kernel, const Cursor *cursor, Expr first,
                      int count, Expr *out_values) {
   for (int i = 0; i < count; i++)
@@ -236,7 +243,8 @@ static void read_run(const Counting *counting, Kernel *kernel, const Cursor *cur
       Expr position = word_as(SHUNT_I32, index_min(index_offset(first, i),
                                                    tile_constant(kernel, counting->length - 1)));
       TILE_IF (kernel, expr_not(word_less(position, cursor->end))) {
-        seek(counting, kernel, cursor->rank, cursor->highest, position);
+        seek(counting, kernel, cursor->rank, near_limit(counting, kernel, cursor, position),
+             position);
         tile_assign(kernel, cursor->end, end_of(counting, kernel, cursor->rank));
         tile_assign(kernel, cursor->value, sort_key_value(counting->key->key, cursor->rank));
       }
