@@ -3,7 +3,7 @@
 #include "kernels/scan/skew.h"
 #include "support/numbers.h"
 
-enum { MOST_ITEMS = 128, STEPS_WORTH_TWO_PATHS = 4 };
+enum { MOST_ITEMS = 128 };
 
 // Deals out the bits of the tile's coordinates, each axis's from the lowest up.
 typedef struct Dealer {
@@ -155,7 +155,7 @@ typedef void Access(Kernel *kernel, const ScanTiles *tiles, const Window *window
 static void access_tile(Kernel *kernel, const ScanTiles *tiles, Access *access,
                         const Expr *values) {
   int64_t length = tiles->window.extents[SCAN_ALONG], size = tiles->shape.sizes[SCAN_ALONG];
-  if (length % size == 0 || tiles->counts[SCAN_ALONG] < STEPS_WORTH_TWO_PATHS) {
+  if (length % size == 0 || length < size) {
     access(kernel, tiles, &tiles->window, values);
     return;
   }

@@ -9,6 +9,7 @@ enum {
   WARPS = 8,
   WALKING_REGISTERS = 32, // For a thread's items.
   LOOKING_REGISTERS = 64,
+  FEWEST_LOOKING_ITEMS = 8,
   MOST_NODES_A_THREAD = 2048,
   LONG_OP_NODES = 16,
   FEW_NODES = 24, // For an item: one op to combine, and casts or little more around it.
@@ -206,6 +207,17 @@ static TiledScanConfig looking_tile(const Sizing *sizing) {
   return config;
 }
 
+// While some units have no tile, a smaller one ends sooner.
+static TiledScanConfig spread_looking_tile(Sizing sizing) {
+  TiledScanConfig config = looking_tile(&sizing);
+  while (sizing.items > max64(FEWEST_LOOKING_ITEMS, sizing.vector) &&
+         2 * tile_count(&sizing, config) <= sizing.target->compute_units) {
+    sizing.items /= 2;
+    config = looking_tile(&sizing);
+  }
+  return config;
+}
+
 static void offer(const Problem *problem, const Target *target, bool skewed, Configs *configs) {
   Sizing small = size_up(problem, target, WALKING_REGISTERS, skewed);
   Sizing large = size_up(problem, target, LOOKING_REGISTERS, skewed);
@@ -214,7 +226,7 @@ static void offer(const Problem *problem, const Target *target, bool skewed, Con
   looking.tiled_scan = looking_tile(&large);
   if (tile_count(&large, looking.tiled_scan) <
       (int64_t)BLOCKS_TO_FILL_A_UNIT * target->compute_units)
-    looking.tiled_scan = looking_tile(&small);
+    looking.tiled_scan = spread_looking_tile(small);
   if (looking.tiled_scan.look_back > 1 && !fills_the_gpu(&small, walking.tiled_scan))
     PUSH(expr_arena(problem->pool), configs, looking);
   PUSH(expr_arena(problem->pool), configs, walking);
