@@ -95,6 +95,7 @@ def main():
     parser.add_argument("--seed", type=int, required=True)
     parser.add_argument("--count", type=int, default=160)
     parser.add_argument("--target", default="h100", help="the GPU's product")
+    parser.add_argument("--suite", action="store_true", help="add the benchmark's workloads")
     parser.add_argument("--score", action="store_true", help="time nothing")
     options = parser.parse_args()
 
@@ -102,7 +103,11 @@ def main():
     folder.mkdir(parents=True, exist_ok=True)
     programs = [folder / "empty.mlir"]
     programs[0].write_text(lowered(lambda x: -x, [((1,), F32)]))
-    for name, text in random_problems(options.seed, options.count):
+    texts = dict(random_problems(options.seed, options.count))
+    if options.suite:
+        workloads = sorted(Path(__file__).parent.glob("workloads/*.mlir"))
+        texts |= {path.stem: path.read_text() for path in workloads}
+    for name, text in texts.items():
         programs.append(folder / f"{name}.mlir")
         programs[-1].write_text(text)
     tuning = f"--tuning={folder}/times.tuning"

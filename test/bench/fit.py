@@ -3,8 +3,8 @@
     choices.py --seed 1 FOLDER     on an H100
     fit.py FOLDER --write          anywhere; then build again
 
-It minimises the error of the times' logarithms, and weighs most the differences between a
-problem's best candidates, since those make the choice.
+It minimises the error of the times' logarithms, and weighs most a problem's best candidates: their
+times are what plans show, and their differences make the choice.
 """
 
 import argparse
@@ -17,21 +17,25 @@ from choices import TOOLS, stopwatch_us
 
 HEADER = Path(__file__).parents[2] / "lib/policy/cost/fitted.h"
 ROW = re.compile(r"(X\((\w+), +)([\d.]+)\)")
-RANKING_WEIGHT = 3
+TIME_WEIGHT, RANKING_WEIGHT = 4, 6
 OUTLIER = 0.1  # Errors past this count less than their squares.
-PRIOR_WEIGHT = 0.3  # Holds a constant that the times say little about where it was.
+PRIOR_WEIGHT = 1  # Holds a constant that the times say little about where it was.
 LONGEST_STEP = 0.25  # The model has kinks, so slopes do not hold far.
 
 
 def equations(keys, measured, predicted, slopes):
     """Rows of `slopes @ step = errors`, for a step in the constants' logarithms."""
     errors = np.log(measured / predicted)
-    left, right = [slopes], [errors]
+    left, right = [], []
     for key in np.unique(keys):
         (rows,) = np.nonzero(keys == key)
         best = rows[measured[rows].argmin()]
         nearness = np.maximum(measured[best] / measured, predicted[best] / predicted)[rows]
-        weights = RANKING_WEIGHT * np.minimum(nearness, 1) ** 2
+        nearness = np.minimum(nearness, 1)
+        weights = 1 + TIME_WEIGHT * nearness**8
+        left.append(slopes[rows] * weights[:, None])
+        right.append(errors[rows] * weights)
+        weights = RANKING_WEIGHT * nearness**4
         left.append((slopes[rows] - slopes[best]) * weights[:, None])
         right.append((errors[rows] - errors[best]) * weights)
     return np.concatenate(left), np.concatenate(right)

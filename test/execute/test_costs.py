@@ -7,15 +7,16 @@ import pytest
 WORKLOADS = sorted((Path(__file__).parents[1] / "bench" / "workloads").glob("*.mlir"))
 
 
-@pytest.mark.parametrize("target", ["h100", "mi300x"])
-def test_no_candidate_is_predicted_to_beat_the_roofline(shunt, target):
+# The last results may stay in a quarter of L2.
+@pytest.mark.parametrize(("target", "kept_bytes"), [("h100", 50 * 2**18), ("mi300x", 32 * 2**18)])
+def test_no_candidate_is_predicted_to_beat_the_roofline(shunt, target, kept_bytes):
     too_fast, count = [], 0
     for workload in WORKLOADS:
         plan = shunt.plan(workload.read_text(), f"--target={target}")
         for dispatch in plan["dispatches"]:
             roofline = dispatch["roofline"]
             least_us = max(
-                roofline["bytes"] / roofline["bytes_per_us"],
+                (roofline["bytes"] - kept_bytes) / roofline["bytes_per_us"],
                 roofline["operations"] / roofline["operations_per_us"],
             )
             legal = [each for each in dispatch["candidates"] if not each["rejected"]]

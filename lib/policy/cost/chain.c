@@ -159,9 +159,10 @@ double cost_of_recurrence(const Schedule *schedule, const Step *step, const Conf
                  config.stages};
   double keys = chain_tile(problem->extents[RECURRENCE_KEY]), tokens = config.tile_token;
   double parts = ceil((double)problem->extents[RECURRENCE_TOKEN] / tokens);
-  double busy = products_us(&block, 2 * keys * tokens * config.tile_value) +
-                arithmetic_us(&block, config.tile_value * (4 * tokens + 2 * keys / parts)) +
-                3 * DOT_LATENCY_US / together(&block);
+  double busy =
+      products_us(&block, 2 * keys * tokens * config.tile_value) +
+      arithmetic_us(&block, STATE_NODES * config.tile_value * (2 * tokens + keys / parts)) +
+      CHAIN_STEP_US / together(&block);
   double step_us = fmax(busy, fetching_us(&block, tokens * (2 * keys + config.tile_value), true));
   double rounds = ceil((double)block.facts->items / units(&block));
   double compute_us = rounds * (double)problem->extents[RECURRENCE_CHUNK] * parts * step_us;

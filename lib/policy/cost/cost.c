@@ -21,9 +21,10 @@ bool cost_is_fitted_to(const Target *target) {
 }
 
 double cost_of_step(const Schedule *schedule, const Step *step, const Config *config) {
+  double start_us = LAUNCH_US + (step > schedule->steps.items ? GAP_US : 0);
   if (step->kind == STEP_LIBRARY_GEMM)
-    return LAUNCH_US + cost_of_library_gemm(schedule, step);
+    return start_us + cost_of_library_gemm(schedule, step);
   if (step->kind == STEP_PRIMITIVE)
-    return LAUNCH_US + cost_of_primitive(schedule->target, &step->primitive);
-  return LAUNCH_US + kernel_models[step->problem->kind](schedule, step, config);
+    return start_us + cost_of_primitive(schedule->target, &step->primitive);
+  return start_us + kernel_models[step->problem->kind](schedule, step, config);
 }

@@ -1,5 +1,7 @@
 // A roofline, with what bends it for GEMMs: whole waves of tiles, the traffic from L2, the depth of
-// the pipeline, epilogues, and the library's alignment cliffs.
+// the pipeline, and epilogues.
+#include "policy/cost/gemm.h"
+
 #include <math.h>
 
 #include "kernels/gemm/batches.h"
@@ -8,10 +10,9 @@
 #include "policy/cost/models.h"
 #include "policy/cost/work.h"
 #include "support/numbers.h"
+#include "tile/thread.h"
 
-static const double MMA_SYNC_SHARE = 0.3; // Of the matrix rate, beside tcgen05.
-
-static bool uses_matrix_unit(const Target *target, const Gemm *gemm) {
+bool gemm_uses_matrix_unit(const Target *target, const Gemm *gemm) {
   int bytes = shunt_type_bytes(gemm->lhs->type);
   return bytes <= 2 || (gemm->relaxed && target_has(target, FEATURE_MMA_SYNC));
 }
@@ -22,28 +23,28 @@ static bool doubles_for_bytes(const Target *target) {
 
 double cost_gemm_peak_rate(const Target *target, const Gemm *gemm) {
   int bytes = shunt_type_bytes(gemm->lhs->type);
-  if (uses_matrix_unit(target, gemm))
+  if (gemm_uses_matrix_unit(target, gemm))
     return target->matrix_rate * 2 / (bytes == 1 && !doubles_for_bytes(target) ? 2 : bytes);
   if (type_is_float(gemm->lhs->type))
     return bytes == 8 ? target->f64_rate : target->f32_rate;
   return target->f32_rate * 2 / bytes;
 }
 
-static double memory_us(const Schedule *schedule, const Problem *problem) {
+double gemm_memory_us(const Schedule *schedule, const Problem *problem) {
   const Gemm *gemm = &problem->gemm;
   Work operands = work_of(schedule, problem, (Expr[]){gemm->lhs, gemm->rhs, gemm->twin},
                           1 + gemm_product_count(gemm));
-  return (operands.bytes + work_of_outputs(schedule, problem).bytes) /
-         schedule->target->memory_rate;
+  Work outputs = work_of_outputs(schedule, problem);
+  return work_memory_us(schedule->target, operands.bytes + outputs.bytes, outputs.written);
 }
 
 // The share of the peak that a tile's instructions reach, given the operands that they must read.
 static double tile_efficiency(const Target *target, const Gemm *gemm, double rows, double columns) {
   double reuse = rows * columns / (rows + columns);
-  if (!uses_matrix_unit(target, gemm))
+  if (!gemm_uses_matrix_unit(target, gemm))
     return FMA_SHARE * reuse / (reuse + 3);
   if (target_has(target, FEATURE_WGMMA))
-    return WGMMA_SHARE / (1 + 512 / (columns * columns));
+    return WGMMA_SHARE / (1 + WGMMA_COLUMNS * WGMMA_COLUMNS / (columns * columns));
   // Where a newer instruction exists, mma.sync gets only part of the matrix unit.
   return (target_has(target, FEATURE_TCGEN05) ? MMA_SYNC_SHARE : 1) * reuse / (reuse + 16);
 }
@@ -62,7 +63,20 @@ typedef struct Supply {
   double rows, columns; // With a twin's.
   double bytes;
   double threaded_nodes, raw_nodes;
+  double clipped_rows; // That the copy engine must fill with zeros in the last step.
 } Supply;
+
+// Rows that start inside a sector take more of them.
+static double sectors_factor(Expr load) {
+  View view;
+  if (!expr_view(load, &view))
+    return 1;
+  int64_t pitches = 0;
+  for (int axis = AXIS_M; axis <= AXIS_K; axis++)
+    pitches |=
+        view.strides.along[axis] > 1 ? view.strides.along[axis] * shunt_type_bytes(view.type) : 0;
+  return pitches % SECTOR_BYTES ? OFF_SECTOR_SLOWDOWN : 1;
+}
 
 static Supply supply_of(const Tile *tile) {
   const Gemm *gemm = &tile->problem->gemm;
@@ -84,7 +98,13 @@ static Supply supply_of(const Tile *tile) {
       supply.threaded_nodes += elements * (nodes + 2);
     }
     *(is_left ? &supply.rows : &supply.columns) += side;
-    supply.bytes += elements * shunt_type_bytes(fetched->type) / (is_left ? 1 : config.cluster);
+    int bytes = shunt_type_bytes(fetched->type), sharers = is_left ? 1 : config.cluster;
+    supply.bytes += elements * bytes * sectors_factor(fetched) / sharers;
+    int64_t depth = tile->problem->extents[AXIS_K];
+    if (tile->facts->overlaps_next_item &&
+        !(sides[i] == AXIS_M ? config.copy_lhs : config.copy_rhs) &&
+        (round_up(depth, config.tile_k) - depth) * bytes >= BUFFER_ALIGNMENT)
+      supply.clipped_rows += side / sharers;
   }
   return supply;
 }
@@ -101,11 +121,10 @@ static double waiting_us(const Tile *tile, const Supply *supply) {
 }
 
 // A warp that makes its operand in registers multiplies only afterwards, and waits for that.
-static double step_us(const Tile *tile) {
+static double step_us(const Tile *tile, Supply supply) {
   const Target *target = tile->schedule->target;
   const Gemm *gemm = &tile->problem->gemm;
   TiledGemmConfig config = tile->config;
-  Supply supply = supply_of(tile);
   double rate = cost_gemm_peak_rate(target, gemm) / tile->units *
                 tile_efficiency(target, gemm, supply.rows, supply.columns) *
                 (config.teams > 1 ? TEAM_SHARE : 1);
@@ -114,19 +133,48 @@ static double step_us(const Tile *tile) {
     multiply_us += unit_arithmetic_us(tile, supply.raw_nodes) + RAW_STEP_US / tile->together;
   double l2_rate =
       work_l2_rate(target) / fmax(fmin(tile->count, tile->units), tile->units / GEMM_UNIT_DRAW);
-  return fmax(fmax(multiply_us, supply.bytes / l2_rate),
-              waiting_us(tile, &supply) / tile->together);
+  // The blocks of a first wave are in step, and so ask L2 for the same lines at the same time.
+  l2_rate /= tile->count > tile->units ? DRIFT_SLOWDOWN : 1;
+  double supply_us = fmax(supply.bytes / l2_rate, waiting_us(tile, &supply) / tile->together);
+  return fmax(multiply_us, supply_us);
+}
+
+static double result_bytes(const Tile *tile) {
+  return work_of_outputs(tile->schedule, tile->problem).written /
+         (tile->count - tile->config.tail * tile->config.cluster * (tile->config.split_k - 1));
+}
+
+// For a unit to hand one tile of results to L2.
+static double draining_us(const Tile *tile) {
+  const Target *target = tile->schedule->target;
+  return result_bytes(tile) * tile->units / (L2_STORE_SHARE * target->memory_rate);
+}
+
+// For each result, the stores that threads make of it. Rows that are not aligned take many.
+static double thread_stores(const Tile *tile) {
+  const Output *output = tile->problem->outputs;
+  int axis = index_fastest_axis(output->offset);
+  if (tile->facts->bulk_stores || axis < 0)
+    return !tile->facts->bulk_stores;
+  return 1.0 / index_vector_width(output->offset, expr_bool(tile->problem->pool, true), axis,
+                                  BUFFER_ALIGNMENT / shunt_type_bytes(output->value->type));
 }
 
 static double epilogue_us(const Tile *tile) {
-  double nodes =
-      work_of_outputs(tile->schedule, tile->problem).nodes + (tile->facts->bulk_stores ? 2 : 8);
+  double nodes = work_of_outputs(tile->schedule, tile->problem).nodes + STAGING_NODES +
+                 STORE_NODES * thread_stores(tile);
   return unit_arithmetic_us(tile, nodes * tile->config.tile_m * tile->config.tile_n) +
+         DRAIN_SHARE * draining_us(tile) +
          (tile->facts->overlaps_next_item ? 0 : LATENCY_US / tile->together);
 }
 
 static double waves_us(const Tile *tile, double waves, double steps) {
-  double multiply = steps * step_us(tile), finish = epilogue_us(tile);
+  Supply supply = supply_of(tile);
+  // Their many small pieces keep fetches waiting.
+  supply.bytes +=
+      STORE_BYTES * thread_stores(tile) * tile->config.tile_m * tile->config.tile_n / steps;
+  double step = step_us(tile, supply), finish = epilogue_us(tile);
+  double multiply = (steps - 1) * step + fmax(step, supply.clipped_rows * CLIPPED_ROW_US);
   // One team finishes its tile while the other multiplies.
   double later = tile->config.teams > 1 ? work_overlapped_us(multiply, finish) : multiply + finish;
   return multiply + finish + (waves - 1) * later;
@@ -154,56 +202,10 @@ double cost_of_tiled_gemm(const Schedule *schedule, const Step *step, const Conf
   double compute_us = config.tail
                           ? waves_us(&tile, waves, steps) + tail_us(&tile, parts, part_steps)
                           : waves_us(&tile, waves, part_steps);
-  // However little there is to do, operands must come and results must go.
-  compute_us = work_overlapped_us(compute_us, 2 * LATENCY_US);
+  // Nothing hides the first fetch, or the last tile's way out.
+  double last_us = epilogue_us(&tile);
   return GEMM_START_US + (config.cluster > 1 ? CLUSTER_US : 0) +
-         work_overlapped_us(compute_us, GEMM_SLOWDOWN * memory_us(schedule, step->problem));
-}
-
-bool cost_library_is_aligned(const LibraryGemm *call) {
-  const LibraryMatrix *matrices[] = {&call->lhs, &call->rhs, &call->result};
-  for (int i = 0; i < COUNT_OF(matrices); i++) {
-    LibraryLayout layout = library_gemm_layout(call, matrices[i]);
-    if ((layout.length | layout.pitch) * shunt_type_bytes(matrices[i]->type) % BUFFER_ALIGNMENT ||
-        library_gemm_alignment(call, matrices[i]) < BUFFER_ALIGNMENT)
-      return false;
-  }
-  return true;
-}
-
-double cost_of_library_gemm(const Schedule *schedule, const Step *step) {
-  enum { USUAL_TILE = 64 };
-  const Target *target = schedule->target;
-  const LibraryGemm *call = &step->library_gemm;
-  const Gemm *gemm = &step->problem->gemm;
-  double operations = 2.0 * (double)call->batch * (double)round_up(call->m, USUAL_TILE) *
-                      (double)round_up(call->n, USUAL_TILE) * (double)call->k;
-  double rate = cost_gemm_peak_rate(target, gemm);
-  if (uses_matrix_unit(target, gemm))
-    rate *= cost_library_is_aligned(call) ? BLAS_SHARE : BLAS_UNALIGNED_SHARE;
-  else // It has f64 matrix instructions where the chip does.
-    rate *=
-        gemm->lhs->type == SHUNT_F64 && target_has(target, FEATURE_MMA_SYNC) ? 1.6 : BLAS_FMA_SHARE;
-  double nodes = (double)problem_points(step->problem, AXIS_K) *
-                 work_of_outputs(schedule, step->problem).nodes;
-  double compute_us = operations / rate + 0.6 * work_arithmetic_us(target, nodes);
-  return BLAS_START_US +
-         work_overlapped_us(compute_us, BLAS_SLOWDOWN * memory_us(schedule, step->problem));
-}
-
-const char *cost_library_advantage(const Schedule *schedule) {
-  const Target *target = schedule->target;
-  for (int i = 0; target_has(target, FEATURE_TCGEN05) && i < schedule->steps.count; i++) {
-    const Problem *problem = schedule->steps.items[i].problem;
-    if (schedule->steps.items[i].kind != STEP_LIBRARY_GEMM ||
-        !uses_matrix_unit(target, &problem->gemm))
-      continue;
-    double operations =
-        2 * (double)problem_points(problem, AXIS_K) * (double)problem->extents[AXIS_K];
-    double mma_sync_us =
-        operations / (MMA_SYNC_SHARE * cost_gemm_peak_rate(target, &problem->gemm));
-    if (mma_sync_us > schedule_predicted_us(schedule))
-      return "cuBLASLt's tcgen05 kernels are faster than any on mma.sync";
-  }
-  return NULL;
+         work_overlapped_us(compute_us - last_us,
+                            GEMM_SLOWDOWN * gemm_memory_us(schedule, step->problem)) +
+         work_overlapped_us(last_us, LAST_DRAIN_SHARE * draining_us(&tile));
 }

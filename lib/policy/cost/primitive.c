@@ -30,10 +30,12 @@ static double cost_of_reduction(const Target *target, const Primitive *primitive
                                                          : 16;
   double stream_us = fmax(1.02 * memory_us(target, primitive, PRIMITIVE_ITEMS),
                           arithmetic_us(target, primitive, nodes));
-  if (primitive->rows == 1)
-    return CUB_START_US + stream_us;
   // A whole tile's loads go together, and those of a part of one in turn.
-  int64_t waits = primitive->length / TILE + ceil_div(primitive->length % TILE, THREADS);
+  int64_t last_waits = ceil_div(primitive->length % TILE, THREADS);
+  if (primitive->rows == 1)
+    return CUB_START_US + GAP_US +
+           work_overlapped_us(stream_us, 0.5 * LATENCY_US * (double)last_waits);
+  int64_t waits = primitive->length / TILE + last_waits;
   double row_us = LATENCY_US * (0.9 + 0.65 * (double)waits);
   return LATENCY_US + fmax(stream_us, rows_us(target, primitive, RESIDENT, row_us));
 }

@@ -176,9 +176,10 @@ static double cost_of_sweep(const Schedule *schedule, const Step *step, TiledRed
   // A row is read again from L2, as far as the rows that are under way fit there.
   double under_way = work.bytes * fmin(1, resident / blocks);
   double missed = (sweeping.reads - 1) * fmin(1, under_way / (double)target->l2_bytes);
+  double written = bytes_written(schedule, problem);
   double memory_us = REDUCE_SLOWDOWN *
-                     (work.bytes * (1 + missed) + bytes_written(schedule, problem)) /
-                     (target->memory_rate * drawn_share(target, blocks, resident));
+                     work_memory_us(target, work.bytes * (1 + missed) + written, written) /
+                     drawn_share(target, blocks, resident);
   Expr lead = sweeping.sweep.lead;
   if (config.cluster > 1)
     memory_us *= lead && type_bits(lead->type) < 32 ? NARROW_SLOWDOWN : ROW_CLUSTER_SLOWDOWN;

@@ -12,7 +12,8 @@ static double streaming_us(const Schedule *schedule, const Problem *problem) {
   Work steps = work_of(schedule, problem, fold->step, fold->count);
   Work outputs = work_of_outputs(schedule, problem);
   double nodes = (double)problem_points(problem, SCAN_RANK) * (3 * steps.nodes + outputs.nodes);
-  return fmax((steps.bytes + outputs.bytes) / schedule->target->memory_rate * SCAN_SLOWDOWN,
+  return fmax(work_memory_us(schedule->target, steps.bytes + outputs.bytes, outputs.written) *
+                  SCAN_SLOWDOWN,
               work_arithmetic_us(schedule->target, nodes));
 }
 
@@ -51,6 +52,13 @@ static double tiles_us(const Schedule *schedule, const Problem *problem, TiledSc
   return access_beside_us(access_time_us(target, accesses, 1), streaming_us(schedule, problem));
 }
 
+// Where the end of a chain cuts a vector, its last tile is moved an item at a time.
+static double cut_tile_us(const Problem *problem, TiledScanConfig config) {
+  bool is_cut =
+      scan_vector_axis(problem) == SCAN_ALONG && problem->extents[SCAN_ALONG] % config.vector;
+  return is_cut ? CUT_ITEM_US * (double)(problem->extents[SCAN_ALONG] % config.tile_along) : 0;
+}
+
 // Whether a tile has short pieces of many rows, which lie in different pages of memory.
 static bool takes_pieces(const Problem *problem, TiledScanConfig config) {
   enum { SHORT_BYTES = 512 };
@@ -81,7 +89,8 @@ static double cost_of_walk(const Schedule *schedule, const Step *step, TiledScan
 double cost_of_scan(const Schedule *schedule, const Step *step, const Config *whole_config) {
   if (step->job == JOB_LOOP)
     return cost_of_loop(schedule, step->problem);
-  if (!whole_config->tiled_scan.look_back)
-    return cost_of_walk(schedule, step, whole_config->tiled_scan);
-  return LOOK_BACK_US + 1.02 * tiles_us(schedule, step->problem, whole_config->tiled_scan);
+  TiledScanConfig config = whole_config->tiled_scan;
+  return cut_tile_us(step->problem, config) +
+         (config.look_back ? LOOK_BACK_US + 1.02 * tiles_us(schedule, step->problem, config)
+                           : cost_of_walk(schedule, step, config));
 }

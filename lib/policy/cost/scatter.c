@@ -1,6 +1,5 @@
 // What the kernels of a scatter take. The indices are not known, so they count as spread evenly
-// over the rows that they can reach. No constant here has been fitted to a measurement of these
-// kernels.
+// over the rows that they can reach.
 #include <math.h>
 
 #include "kernels/scatter/scatter.h"
@@ -53,16 +52,25 @@ static double in_waves(const Load *load, double block_us) {
          fmax((double)facts->items / facts->resident_blocks / load->target->compute_units, 1);
 }
 
+// Atomics on one sector wait for each other, but for those of one warp. Real indices are seldom
+// even: one row in eight updates is common.
+static double queue_us(const Load *load) {
+  double row_bytes = load->columns * shunt_type_bytes(load->step->problem->outputs[0].value->type);
+  double sharing = fmax(SECTOR_BYTES / row_bytes, 1),
+         at_once = fmax(load->target->lanes / load->columns, 1);
+  return load->updates * fmax(fmin(sharing / load->rows, 1 / at_once) * SAME_SECTOR_US,
+                              SAME_WORD_US / fmin(load->rows, 8));
+}
+
 static double cost_of_atomics(const Load *load) {
   double blocks = (double)tile_facts(load->step->kernel)->items;
   double elements = load->rows * load->columns, hits = load->updates * load->columns;
   double memory_us = load->reading_us + 2 * load->touched_us;
-  // Real indices are seldom even: one row in eight updates is common, and slots absorb that.
   if (!load->config.slots)
-    return 2 * LATENCY_US + fmax(fmax(memory_us, sectors_us(load, 2 * load->sectors)),
-                                 load->updates / fmin(load->rows, 8) * SAME_WORD_US);
+    return 2 * LATENCY_US +
+           fmax(fmax(memory_us, sectors_us(load, 2 * load->sectors)), queue_us(load));
   double flushed = elements <= load->config.slots ? blocks * elements / 8 : load->sectors;
-  double shared_us = hits * SHARED_STEP_US / 32 / load->target->compute_units;
+  double shared_us = hits * SHARED_ATOMIC_US / 32 / load->target->compute_units;
   return 2.5 * LATENCY_US +
          fmax(work_overlapped_us(memory_us, shared_us), sectors_us(load, 2 * flushed)) +
          blocks * SAME_WORD_US / 8;

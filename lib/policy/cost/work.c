@@ -60,14 +60,19 @@ Work work_of_outputs(const Schedule *schedule, const Problem *problem) {
     double elements = (double)buffer.elements;
     if (problem->kind == PROBLEM_MAP) // It may write only a part.
       elements = fmin(elements, (double)problem_points(problem, problem->rank));
-    work.bytes += elements * shunt_type_bytes(buffer.type);
+    work.written += elements * shunt_type_bytes(buffer.type);
     values[i] = problem->outputs[i].value;
   }
+  work.bytes = work.written;
   if (problem->kind == PROBLEM_MAP)
     add_map_reads(schedule, problem, &work);
   else
     add_reads(schedule, problem, expr_nodes(values, problem->output_count), &work);
   return work;
+}
+
+double work_memory_us(const Target *target, double bytes, double written) {
+  return (bytes - fmin(written, L2_KEPT_SHARE * (double)target->l2_bytes)) / target->memory_rate;
 }
 
 double work_arithmetic_us(const Target *target, double nodes) {

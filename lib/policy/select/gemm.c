@@ -23,7 +23,9 @@ typedef struct Menu {
 static const Menu wgmma_menu = {64, 16, 8, 4096, {
     {128, 256, 128, 8, .cluster = 2},
     {128, 256, 128, .warps = 8},
+    {256, 128, 128, .warps = 8},
     {128, 128, 128, 4, .cluster = 2, .teams = 2},
+    {128, 128, 128, 4, .teams = 2},
     {128, 128, 128, .warps = 8},
     {128,  64, 128, .warps = 8},
     { 64,  64, 128, .warps = 4},

@@ -1,0 +1,81 @@
+// The vendor's GEMM: a roofline, with a floor for its walk along K, and its alignment cliffs.
+#include <math.h>
+
+#include "policy/cost/cost.h"
+#include "policy/cost/gemm.h"
+#include "policy/cost/models.h"
+#include "policy/cost/work.h"
+#include "support/numbers.h"
+#include "tile/thread.h"
+
+enum { LEAST_TILE = 64, USUAL_TILE = 128, FEWEST_SPLITS = 4 };
+
+bool cost_library_is_aligned(const LibraryGemm *call) {
+  const LibraryMatrix *matrices[] = {&call->lhs, &call->rhs, &call->result};
+  for (int i = 0; i < COUNT_OF(matrices); i++) {
+    LibraryLayout layout = library_gemm_layout(call, matrices[i]);
+    if ((layout.length | layout.pitch) * shunt_type_bytes(matrices[i]->type) % BUFFER_ALIGNMENT ||
+        library_gemm_alignment(call, matrices[i]) < BUFFER_ALIGNMENT)
+      return false;
+  }
+  return true;
+}
+
+// However small its tiles, the library walks K a line at a time. It splits K only where a single
+// product has very few tiles.
+static double library_walk_us(const Target *target, const LibraryGemm *call, bool aligned) {
+  double steps = (double)ceil_div(call->k * shunt_type_bytes(call->lhs.type), CACHE_LINE_BYTES);
+  if (!aligned)
+    return steps * BLAS_OLD_STEP_US;
+  double tiles = (double)(ceil_div(call->m, LEAST_TILE) * ceil_div(call->n, LEAST_TILE));
+  double splits = call->batch == 1 ? target->compute_units / tiles : 1;
+  double whole_us = steps * BLAS_STEP_US;
+  return splits < FEWEST_SPLITS ? whole_us : fmin(whole_us, whole_us / splits + BLAS_SPLIT_US);
+}
+
+static double library_rate(const Target *target, const Gemm *gemm, bool aligned) {
+  double peak = cost_gemm_peak_rate(target, gemm);
+  if (gemm_uses_matrix_unit(target, gemm))
+    return peak * (aligned ? BLAS_SHARE : BLAS_UNALIGNED_SHARE);
+  // It has f64 matrix instructions where the chip does.
+  bool has_f64 = gemm->lhs->type == SHUNT_F64 && target_has(target, FEATURE_MMA_SYNC);
+  return peak * (has_f64 ? 1.6 : BLAS_FMA_SHARE);
+}
+
+// Its tiles are not known, so a share of the last wave counts as idle.
+double cost_of_library_gemm(const Schedule *schedule, const Step *step) {
+  const Target *target = schedule->target;
+  const LibraryGemm *call = &step->library_gemm;
+  const Gemm *gemm = &step->problem->gemm;
+  bool aligned = !gemm_uses_matrix_unit(target, gemm) || cost_library_is_aligned(call);
+  double points = (double)problem_points(step->problem, AXIS_K);
+  double wave = fmin(points, (double)target->compute_units * USUAL_TILE * USUAL_TILE);
+  double covered = (double)call->batch * (double)round_up(call->m, LEAST_TILE) *
+                       (double)round_up(call->n, LEAST_TILE) +
+                   wave * (type_is_float(gemm->lhs->type) ? BLAS_IDLE_SHARE : BLAS_BYTE_IDLE_SHARE);
+  double multiply_us = 2 * covered * (double)call->k / library_rate(target, gemm, aligned);
+  double nodes = points * (work_of_outputs(schedule, step->problem).nodes + STAGING_NODES);
+  double compute_us = work_overlapped_us(multiply_us, library_walk_us(target, call, aligned)) +
+                      BLAS_NODE_SHARE * work_arithmetic_us(target, nodes);
+  double drain_us =
+      wave * shunt_type_bytes(call->result.type) / (L2_STORE_SHARE * target->memory_rate);
+  return BLAS_START_US + LAST_DRAIN_SHARE * drain_us +
+         work_overlapped_us(compute_us, BLAS_SLOWDOWN * gemm_memory_us(schedule, step->problem));
+}
+
+const char *cost_library_advantage(const Schedule *schedule) {
+  const Target *target = schedule->target;
+  for (int i = 0; target_has(target, FEATURE_TCGEN05) && i < schedule->steps.count; i++) {
+    const Problem *problem = schedule->steps.items[i].problem;
+    if (schedule->steps.items[i].kind != STEP_LIBRARY_GEMM ||
+        !gemm_uses_matrix_unit(target, &problem->gemm))
+      continue;
+    double operations =
+        2 * (double)problem_points(problem, AXIS_K) * (double)problem->extents[AXIS_K];
+    double mma_sync_us =
+        operations / (MMA_SYNC_SHARE * cost_gemm_peak_rate(target, &problem->gemm));
+    if (mma_sync_us > schedule_predicted_us(schedule))
+      return "cuBLASLt's tcgen05 kernels are faster than any on mma.sync";
+  }
+  return NULL;
+}
