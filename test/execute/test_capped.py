@@ -118,7 +118,7 @@ def scalar_region(line, result, element="i32"):
 
 
 # Short rows that share a block, rows of a block each, rows over many blocks, and columns.
-SHAPES = [((3001, 7), 1), ((23, 2051), 1), ((70001,), 0), ((301, 517), 0)]
+SHAPES = [((3001, 7), 1), ((23, 2051), 1), ((400001,), 0), ((301, 517), 0)]
 ADD = scalar_region("stablehlo.add %a, %b : tensor<i32>", "tensor<i32>")
 LESS = scalar_region(
     "stablehlo.compare LT, %a, %b : (tensor<i32>, tensor<i32>) -> tensor<i1>", "tensor<i1>"
