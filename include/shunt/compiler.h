@@ -34,6 +34,7 @@ SHUNT_API void shunt_options_destroy(shunt_options_t options);
 //   launches           serial | overlapped: from sm_90 on, a kernel starts while the last one ends
 //   shapes             8x64,64x40: the arguments' shapes, for a program with dynamic ones. An
 //                      empty or missing shape leaves its argument as it is
+//   bytecode           refused | trusted: MLIR's reader of bytecode can crash on a damaged file
 //   audit              false | true: assemble each kernel, report its needs, fail if it spills
 //   print-debuginfo    false | true: IR shows the location of every op
 //   print-op-generic   false | true: IR is in MLIR's generic form
@@ -62,8 +63,7 @@ SHUNT_API shunt_status_t shunt_compile(shunt_device_t device, const char *name, 
 
 // The same in steps, for those who want to see the plan.
 
-// Takes StableHLO text, linalg as text or bytecode, or planned IR. It keeps its own copy.
-// Bytecode must be trusted: MLIR's reader can crash on a damaged file.
+// Takes StableHLO text, linalg as text or trusted bytecode, or planned IR. It keeps its own copy.
 SHUNT_API shunt_status_t shunt_module_parse(const char *name, const void *source, size_t size,
                                             shunt_options_t options, shunt_module_t *out_module);
 SHUNT_API void shunt_module_destroy(shunt_module_t module);

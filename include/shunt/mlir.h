@@ -1,5 +1,5 @@
 // For a host that shares Shunt's MLIR: it calls MLIR's C API in libshunt-mlir, and in no other
-// copy. A host with an MLIR of its own passes text or bytecode to compiler.h instead.
+// copy. A host with an MLIR of its own passes text to compiler.h instead.
 //
 // Shunt loads the func, arith, math, tensor and linalg dialects into the host's context, and allows
 // unregistered dialects there, since its own few ops are such.

@@ -59,7 +59,8 @@ shunt_status_t shunt_module_parse(const char *name, const void *source, size_t s
   char *bytes = stpcpy(module->storage, name) + 1;
   if (size)
     memcpy(bytes, source, size);
-  module->source = (Source){module->storage, bytes, size, .first_line = 1};
+  module->source = (Source){module->storage, bytes, size, .first_line = 1,
+                            .is_trusted = options_or_defaults(options)->values[CHOICE_BYTECODE]};
 
   Stage stage = stage_begin(options_or_defaults(options), "parse");
   module->context = create_context();

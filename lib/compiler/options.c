@@ -24,6 +24,7 @@ static const ChoiceWords choices[CHOICE_COUNT] = {
     [CHOICE_PRECISION] = {"precision", {"default", "strict"}},
     [CHOICE_LAUNCHES] = {"launches", {"serial", "overlapped"}},
     [CHOICE_PINS] = {"pins", {"keep", "drop"}},
+    [CHOICE_BYTECODE] = {"bytecode", {"refused", "trusted"}},
     [CHOICE_AUDIT] = {"audit", {"false", "true"}},
     [CHOICE_PRINT_DEBUGINFO] = {"print-debuginfo", {"false", "true"}},
     [CHOICE_PRINT_OP_GENERIC] = {"print-op-generic", {"false", "true"}},

@@ -199,6 +199,11 @@ static shunt_status_t read_module(Arena *arena, void *context) {
   const char *refusal = file_refusal(arena, file);
   if (refusal)
     return FAILURE(INVALID, "%s: %s", reader->source.name, refusal);
+  if (file_is_bytecode(file) && !reader->source.is_trusted)
+    return FAILURE(INVALID,
+                   "%s: this is MLIR bytecode, whose reader can crash on a damaged file: pass the "
+                   "text that mlir-opt prints for it, or --bytecode=trusted",
+                   reader->source.name);
   TRY(file_is_bytecode(file) ? run_parser(reader, NULL, &reader->module)
                              : parse_text(reader, file));
   TRY(place_ops(reader));

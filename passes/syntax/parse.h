@@ -9,7 +9,8 @@ typedef struct Source {
   const char *name; // For locations.
   const char *bytes;
   size_t size;
-  int first_line; // The line of the file that `bytes` starts on, from 1.
+  int first_line;  // The line of the file that `bytes` starts on, from 1.
+  bool is_trusted; // Bytecode is refused without this, since MLIR's reader can crash on it.
 } Source;
 
 // Takes StableHLO text, pretty or generic, and upstream dialects as text or bytecode. StableHLO

@@ -1,7 +1,6 @@
 #include "module.h"
 
 #include "compiler/module.h"
-#include "passes/syntax/file_kind.h"
 
 enum { INPUTS_PER_CONTEXT = 500 }; // A context keeps every attribute that it has seen.
 
@@ -23,10 +22,9 @@ static shunt_status_t parse(Arena *arena, void *context) {
 
 shunt_module_t parse_input(const uint8_t *data, size_t size) {
   const char *text = (const char *)data;
-  if (file_is_bytecode((Span){text, text + size})) // Its reader is MLIR's.
-    return NULL;
   Module *module = malloc(sizeof *module);
-  *module = (Module){shared_context(), .borrows_context = true, .source = {"in", text, size, 1}};
+  *module = (Module){shared_context(), .borrows_context = true,
+                     .source = {"in", text, size, .first_line = 1}};
   if (accepted(module_scope(module, parse, module)))
     return module;
   shunt_module_destroy(module);

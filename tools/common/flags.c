@@ -23,6 +23,9 @@ static const Flag planning_flags[] = {
     {.name = "max-blocks", "N", "Launch no more blocks than this; kernels stride over their work"},
     {.name = "launches", "MODE", "serial, or overlapped: a kernel starts while the last one ends"},
     {.name = "shapes", "LIST", "The arguments' shapes where they are dynamic: 8x64,64x40"},
+    {.name = "bytecode",
+     "MODE",
+     "refused, or trusted: read MLIR bytecode, which cannot be checked"},
 };
 
 typedef struct Parser {

@@ -4,7 +4,7 @@
 #include "testing.h"
 
 static void assert_quoted(const char *text, const char *message, const char *expected) {
-  Source source = {"a.mlir", text, strlen(text), 1};
+  Source source = {"a.mlir", text, strlen(text), .first_line = 1};
   shunt_status_t status = excerpt_attach(FAILURE(UNSUPPORTED, "%s", message), &source);
   assert_int_equal(shunt_status_code(status), SHUNT_UNSUPPORTED);
   assert_memory_equal(shunt_status_message(status), message, strlen(message));

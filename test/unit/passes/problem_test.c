@@ -16,7 +16,8 @@ static const Problem *problem_of(const char *text) {
   Policy policy = {0};
   Plan plan;
   assert_ok(target_find("sm_80", &policy.target));
-  assert_ok(syntax_parse(&arena, context, (Source){"test.mlir", text, strlen(text), 1}, &module));
+  assert_ok(syntax_parse(&arena, context,
+                         (Source){"test.mlir", text, strlen(text), .first_line = 1}, &module));
   for (int i = 0; pipeline_pass_at(i); i++)
     assert_ok(pipeline_run_pass(&arena, pipeline_pass_at(i), module, &policy));
   assert_ok(plan_read(&arena, module, &plan));

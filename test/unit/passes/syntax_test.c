@@ -25,7 +25,7 @@ static shunt_status_t read_source(Source source) {
 }
 
 static shunt_status_t read_bytes(const char *bytes, size_t size) {
-  return read_source((Source){"model.mlir", bytes, size, 1});
+  return read_source((Source){"model.mlir", bytes, size, 1, .is_trusted = true});
 }
 
 static shunt_status_t read_text(const char *text) {
@@ -73,7 +73,8 @@ TEST(an_op_is_placed_at_its_name) {
 }
 
 TEST(lines_count_from_the_first_line_of_a_part) {
-  assert_ok(read_source((Source){"model.mlir", PROGRAM(ABS), strlen(PROGRAM(ABS)), 40}));
+  assert_ok(
+      read_source((Source){"model.mlir", PROGRAM(ABS), strlen(PROGRAM(ABS)), .first_line = 40}));
   assert_string_equal(location_text(&arena, mlirOperationGetLocation(first_op())),
                       "model.mlir:41:6");
 }
