@@ -43,7 +43,7 @@ def timed(dispatch):
 
 def tune(programs, *flags):
     """Checking a candidate on the host takes longer than timing it, so tuners share the GPU."""
-    count = max(os.cpu_count() // 2, 1)
+    count = max(os.cpu_count() * 3 // 4, 1)
     command = [TOOLS / "shunt-tune", *programs, *flags, "--search=listed", "--budget=0", "--quiet"]
     shards = ([*command, f"--shard={index}/{count}", "--jobs=2"] for index in range(count))
     for tuner in [subprocess.Popen(shard, stdout=sys.stderr) for shard in shards]:
