@@ -145,6 +145,8 @@ def test_the_gradient_of_an_integer_is_float0():
     of_floats, of_integers = shunt.jit(gradient)((X, np.arange(6)))
     np.testing.assert_array_equal(of_floats[0], np.arange(6))
     assert (of_integers.dtype, of_integers.shape) == (jax.dtypes.float0, (6,))
+    doubled = shunt.jit(lambda pair: 2 * pair[0])((of_floats, of_integers))
+    np.testing.assert_array_equal(doubled, 2 * of_floats)
 
 
 def test_a_plan_needs_no_arrays():

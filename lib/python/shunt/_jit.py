@@ -117,12 +117,18 @@ class Jitted:
             taken = self._take_over([arrays[index] for index in owned]) if owned else []
             for index, array in zip(owned, taken, strict=True):
                 arrays[index] = array
-            arrays = [jax.random.key_data(each) if self._is_key(each) else each for each in arrays]
+            arrays = [self._as_stored(each) for each in arrays]
             like = arrays[0] if arrays else jax.numpy.zeros(())
             results = compiled.run(arrays, like, owned)
             for index, restore in restorers.items():
                 results[index] = restore(results[index])
             return result_tree.unflatten(results)
+
+    def _as_stored(self, array: Any) -> Any:
+        """A lowered program takes a key as its bits, and an integer's gradient as flags."""
+        if array.dtype == self._jax.dtypes.float0:
+            return self._jax.numpy.zeros(array.shape, bool)
+        return self._jax.random.key_data(array) if self._is_key(array) else array
 
     def compile(self, *args: Any, **kwargs: Any) -> Compiled:
         """The program that a call with these arguments runs, for its reports.
