@@ -158,7 +158,8 @@ typedef struct DotOperand {
   bool junk_past_side;
 } DotOperand;
 
-// Brings a tile on chip for one iteration of the enclosing pipelined loop, zero outside the space.
+// Brings a tile on chip for one iteration of the enclosing pipelined loop. It is zero outside the
+// space, unless the operand allows junk there.
 Fetched tile_fetch(Kernel *kernel, const Window *window, DotOperand operand);
 
 // Makes a left operand of a tile, here `operand.element`, that is zero or finite outside the space.

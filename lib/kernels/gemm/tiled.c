@@ -28,7 +28,7 @@ static void multiply(Kernel *kernel, const Tiling *tiling, GemmOperands operands
     windows[i] = item->window;
     operands.of[i].same_in_cluster = operands.of[i].side_axis == tiling->columns;
     operands.of[i].junk_past_side = true;
-    if (operands.of[i].side_axis == AXIS_M ? config.copy_lhs : config.copy_rhs)
+    if (tiling_copies(config, operands.of[i].side_axis))
       windows[i].extents[AXIS_K] = tiling_padded_depth(tiling);
     gemm_pick_batch(kernel, &operands.of[i], &windows[i]);
   }

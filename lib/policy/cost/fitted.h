@@ -28,8 +28,7 @@ static const double NARROW_SLOWDOWN = 1.7; // The same, where they hold items of
   X(THIN_SLOWDOWN,         1.3114) /* With one element in flight for each thread. */                \
   X(GEMM_START_US,         0.4026)                                                                  \
   X(GEMM_UNIT_DRAW,        1.4086) /* What one unit can draw from L2 alone, over its part. */       \
-  X(DRIFT_SLOWDOWN,        1.0244) /* Of fetches from L2, after the first wave. */                  \
-  X(OFF_SECTOR_SLOWDOWN,   1.4420) /* The same, of rows that start inside a sector. */              \
+  X(OFF_SECTOR_SLOWDOWN,   1.4420) /* Of fetching rows that start inside a sector. */               \
   X(CLIPPED_ROW_US,        0.0028) /* For the copy engine to fill a row with zeros. */              \
   X(STAGING_NODES,         0.9210) /* For a result to pass through shared memory. */                \
   X(STORE_NODES,           5.0282) /* For a store by a thread. */                                   \

@@ -6,6 +6,7 @@
 
 #include "kernels/gemm/batches.h"
 #include "kernels/gemm/operands.h"
+#include "kernels/gemm/tiling.h"
 #include "policy/cost/cost.h"
 #include "policy/cost/models.h"
 #include "policy/cost/work.h"
@@ -101,8 +102,7 @@ static Supply supply_of(const Tile *tile) {
     int bytes = shunt_type_bytes(fetched->type), sharers = is_left ? 1 : config.cluster;
     supply.bytes += elements * bytes * sectors_factor(fetched) / sharers;
     int64_t depth = tile->problem->extents[AXIS_K];
-    if (tile->facts->overlaps_next_item &&
-        !(sides[i] == AXIS_M ? config.copy_lhs : config.copy_rhs) &&
+    if (tile->facts->overlaps_next_item && !tiling_copies(config, sides[i]) &&
         (round_up(depth, config.tile_k) - depth) * bytes >= BUFFER_ALIGNMENT)
       supply.clipped_rows += side / sharers;
   }
@@ -133,8 +133,6 @@ static double step_us(const Tile *tile, Supply supply) {
     multiply_us += unit_arithmetic_us(tile, supply.raw_nodes) + RAW_STEP_US / tile->together;
   double l2_rate =
       work_l2_rate(target) / fmax(fmin(tile->count, tile->units), tile->units / GEMM_UNIT_DRAW);
-  // The blocks of a first wave are in step, and so ask L2 for the same lines at the same time.
-  l2_rate /= tile->count > tile->units ? DRIFT_SLOWDOWN : 1;
   double supply_us = fmax(supply.bytes / l2_rate, waiting_us(tile, &supply) / tile->together);
   return fmax(multiply_us, supply_us);
 }

@@ -59,7 +59,8 @@ static const Edge *plan_edge(Kernel *kernel, const Fetch *fetch) {
   int grain = is_inner ? shared_row_bytes(&edge.part) / shunt_type_bytes(edge.part.type)
                        : 8 * fetch_sharers(kernel, fetch);
   int needed = (int)round_up(window.extents[side] - edge.start, grain);
-  if (needed > size - FEWEST_ROWS_SAVED && window.origin[side]->max <= edge.start)
+  bool may_lie_outside = window.origin[side]->max > edge.start; // As a cluster's last block can.
+  if (needed > size - FEWEST_ROWS_SAVED && !may_lie_outside)
     return NULL;
   *(is_inner ? &edge.part.inner_size : &edge.part.outer_size) = needed;
   window.origin[side] = tile_constant(kernel, edge.start);
