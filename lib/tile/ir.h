@@ -28,6 +28,7 @@ typedef struct Bulk {
   int map;
   int rank;
   Expr corner[TENSOR_MAP_MAX_RANK];
+  bool outgrows_l2;
 } Bulk;
 
 typedef enum Transfer {

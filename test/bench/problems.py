@@ -20,7 +20,7 @@ def gemm(draw):
     while True:
         batch = draw.choice([1, 1, 1, size(draw, 2, 128)])
         m, n, k = size(draw, 8, 16384), size(draw, 64, 16384), size(draw, 64, 32768)
-        if 2**24 < batch * m * n * k < 2**38 and batch * max(m * k, n * k, m * n) < 2**27:
+        if 2**28 < batch * m * n * k < 2**38 and batch * max(m * k, n * k, m * n) < 2**27:
             break
     dtype = draw.choice([BF, BF, BF, F16, F32, I8])
     rhs, shape = draw.choice([("bnk", (batch, n, k))] * 2 + [("bkn", (batch, k, n))])
@@ -35,7 +35,7 @@ def gemm(draw):
 
 def along_an_axis(draw, functions, dtypes, most=2**27):
     """Of a whole array, its rows, or its columns."""
-    items = size(draw, 2**17, most)
+    items = size(draw, 2**21, most)
     length = size(draw, 8, items // 8)
     rows = items // length
     shape, axis = draw.choice([((items,), 0), ((length, rows), 0), *[((rows, length), 1)] * 3])

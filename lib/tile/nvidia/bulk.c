@@ -1,6 +1,8 @@
 // The copy engine (TMA): one thread asks for a box of a tensor, to or from shared memory.
 #include "tile/nvidia/nvidia.h"
 
+static const int64_t EVICT_FIRST = 0x12F0000000000000; // An L2 policy, as Hopper encodes it.
+
 typedef LIST(Value) Arguments;
 
 // Adds the tensor map and the box's corner, moved by `shifts` in its two inner dimensions.
@@ -91,13 +93,15 @@ void fence_async_proxy(Lowering *lowering) {
   nvvm(lowering, "fence.proxy.async.shared_cta", NULL, NO_VALUES);
 }
 
+// A result that cannot stay in L2 leaves it first, so that the operands do.
 void store_bulk(Lowering *lowering, const Bulk *bulk, Value from, const Value *shifts) {
   const Builder *builder = lowering->builder;
   Label others = llvm_begin_if_under(builder, lane_number(lowering), 1);
   Arguments arguments = {0};
   PUSH(builder->arena, &arguments, from);
   add_box(lowering, &arguments, bulk, shifts);
-  copy(lowering, "s2g", bulk, arguments, VALUES(llvm_i64(builder, 0), llvm_i1(builder, false)));
+  copy(lowering, "s2g", bulk, arguments,
+       VALUES(llvm_i64(builder, EVICT_FIRST), llvm_i1(builder, bulk->outgrows_l2)));
   nvvm(lowering, "cp.async.bulk.commit.group", NULL, NO_VALUES);
   llvm_end_if(builder, others);
 }

@@ -99,9 +99,13 @@ bool plan_bulk(Kernel *kernel, int buffer, Expr offset, const Window *window,
       PUSH(kernel->arena, &all, along_axis(kernel, &strides, window, axis, 1));
   for (int i = 0; i < digits.count; i++)
     PUSH(kernel->arena, &all, digits.items[i]);
-  for (int i = 0; i < all.count; i++)
+  double tensor_bytes = bytes;
+  for (int i = 0; i < all.count; i++) {
     if (!add_dimension(all.items[i], &map, out_bulk))
       return false;
+    tensor_bytes *= (double)map.extents[i];
+  }
+  out_bulk->outgrows_l2 = tensor_bytes > (double)kernel->target->l2_bytes;
 
   map.slot = kernel_slot(kernel, buffer);
   out_bulk->rank = map.rank;

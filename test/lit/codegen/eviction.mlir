@@ -1,0 +1,17 @@
+// RUN: shunt-opt %s --split-input-file --target=h100 --route=tiled --emit=asm | FileCheck %s
+
+// A result that is larger than L2 is the first to leave it.
+// CHECK: cp.async.bulk.tensor.2d.global.shared::cta.tile.bulk_group.L2::cache_hint [
+func.func @main(%a: tensor<8192x64xbf16>, %b: tensor<64x8192xbf16>) -> tensor<8192x8192xbf16> {
+  %0 = stablehlo.dot %a, %b : (tensor<8192x64xbf16>, tensor<64x8192xbf16>) -> tensor<8192x8192xbf16>
+  return %0 : tensor<8192x8192xbf16>
+}
+
+// -----
+
+// One that fits stays for the next kernel.
+// CHECK: cp.async.bulk.tensor.2d.global.shared::cta.tile.bulk_group [
+func.func @main(%a: tensor<2048x64xbf16>, %b: tensor<64x2048xbf16>) -> tensor<2048x2048xbf16> {
+  %0 = stablehlo.dot %a, %b : (tensor<2048x64xbf16>, tensor<64x2048xbf16>) -> tensor<2048x2048xbf16>
+  return %0 : tensor<2048x2048xbf16>
+}
