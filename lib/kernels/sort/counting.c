@@ -254,7 +254,7 @@ static void read_run(const Counting *counting, Kernel *kernel, const Cursor *cur
 }
 
 static Refusal add_fill(const Counting *counting) {
-  enum { THREADS = 256, VECTOR = 8, TILE = THREADS * VECTOR, MOST_TURNS = 16, BLOCKS_A_UNIT = 8 };
+  enum { THREADS = 256, VECTOR = 8, TILE = THREADS * VECTOR, MOST_TURNS = 4, BLOCKS_A_UNIT = 8 };
   const Target *target = counting->schedule->target;
   Kernel *kernel = begin_kernel(counting, THREADS / target->lanes, TILE);
   Layout layout = layout_coalesced((int[TILE_MAX_RANK]){1, TILE}, AXIS_BIT(SORT_ALONG), THREADS,

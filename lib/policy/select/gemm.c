@@ -11,6 +11,7 @@
 typedef struct Shape {
   int rows, columns, depth_bytes, warps;
   int cluster, teams, blocks; // The last share a compute unit. 0 stands for 1.
+  int most_stages;            // 0 for the menu's.
 } Shape;
 
 typedef struct Menu {
@@ -20,12 +21,13 @@ typedef struct Menu {
 } Menu;
 
 // clang-format off
+// Teams store while they fetch, and measure faster with a stage fewer than would fit.
 static const Menu wgmma_menu = {64, 16, 8, 4096, {
     {128, 256, 128, 8, .cluster = 2},
     {128, 256, 128, .warps = 8},
     {256, 128, 128, .warps = 8},
-    {128, 128, 128, 4, .cluster = 2, .teams = 2},
-    {128, 128, 128, 4, .teams = 2},
+    {128, 128, 128, 4, .cluster = 2, .teams = 2, .most_stages = 5},
+    {128, 128, 128, 4, .teams = 2, .most_stages = 5},
     {128, 128, 128, .warps = 8},
     {128,  64, 128, .warps = 8},
     { 64,  64, 128, .warps = 4},
@@ -151,13 +153,14 @@ static TiledGemmConfig fit_shape(const Selection *selection, Stance stance, Shap
   int teams = (int)max64(shape.teams, 1);
   int room = selection->target->block_shared_bytes / (int)max64(shape.blocks, 1) -
              menu->staging_bytes_a_warp * warps * teams - 1024;
+  int most_stages = shape.most_stages ? shape.most_stages : menu->most_stages;
   int stage_bytes = ((rows << twin_rows) * row_bytes + (columns << twin_columns) * bytes) * depth;
   return (TiledGemmConfig){.tile_m = swap ? columns : rows,
                            .tile_n = swap ? rows : columns,
                            .tile_k = depth,
                            .warps = warps,
                            .teams = teams,
-                           .stages = (int)max64(min64(menu->most_stages, room / stage_bytes), 2),
+                           .stages = (int)max64(min64(most_stages, room / stage_bytes), 2),
                            .split_k = 1,
                            .cluster = row_extent > rows && shape.cluster ? shape.cluster : 1,
                            .band = band_for(selection, rows << twin_rows, columns << twin_columns,
