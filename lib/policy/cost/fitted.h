@@ -6,7 +6,8 @@
 // These are read off the benchmark's workloads. Random problems are too small to show them.
 static const double GEMM_SLOWDOWN = 1; // Of a tiled GEMM that waits for memory.
 static const double WGMMA_SHARE = 1.045;
-static const double FMA_SHARE = 0.66;
+static const double FMA_SHARE = 0.63;
+static const double FMA_REUSE = 14; // A tile that uses each operand so often has half that share.
 static const double BLAS_SHARE = 0.985; // On a large aligned problem.
 static const double BLAS_FMA_SHARE = 0.76;
 static const double REDUCE_SLOWDOWN = 1;

@@ -43,7 +43,7 @@ double gemm_memory_us(const Schedule *schedule, const Problem *problem) {
 static double tile_efficiency(const Target *target, const Gemm *gemm, double rows, double columns) {
   double reuse = rows * columns / (rows + columns);
   if (!gemm_uses_matrix_unit(target, gemm))
-    return FMA_SHARE * reuse / (reuse + 3);
+    return FMA_SHARE / (1 + pow(FMA_REUSE / reuse, 3));
   if (target_has(target, FEATURE_WGMMA))
     return WGMMA_SHARE / (1 + WGMMA_COLUMNS * WGMMA_COLUMNS / (columns * columns));
   // Where a newer instruction exists, mma.sync gets only part of the matrix unit.

@@ -42,6 +42,11 @@ static double library_rate(const Target *target, const Gemm *gemm, bool aligned)
   return peak * (has_f64 ? 1.6 : BLAS_FMA_SHARE);
 }
 
+// It has other kernels for a side of a few rows.
+static double covered_side(int64_t side) {
+  return (double)round_up(side, min64(next_power_of_two(side), LEAST_TILE));
+}
+
 // Its tiles are not known, so a share of the last wave counts as idle.
 double cost_of_library_gemm(const Schedule *schedule, const Step *step) {
   const Target *target = schedule->target;
@@ -50,8 +55,7 @@ double cost_of_library_gemm(const Schedule *schedule, const Step *step) {
   bool aligned = !gemm_uses_matrix_unit(target, gemm) || cost_library_is_aligned(call);
   double points = (double)problem_points(step->problem, AXIS_K);
   double wave = fmin(points, (double)target->compute_units * USUAL_TILE * USUAL_TILE);
-  double covered = (double)call->batch * (double)round_up(call->m, LEAST_TILE) *
-                       (double)round_up(call->n, LEAST_TILE) +
+  double covered = (double)call->batch * covered_side(call->m) * covered_side(call->n) +
                    wave * (type_is_float(gemm->lhs->type) ? BLAS_IDLE_SHARE : BLAS_BYTE_IDLE_SHARE);
   double multiply_us = 2 * covered * (double)call->k / library_rate(target, gemm, aligned);
   double nodes = points * (work_of_outputs(schedule, step->problem).nodes + STAGING_NODES);

@@ -86,11 +86,18 @@ static double cost_of_walk(const Schedule *schedule, const Step *step, TiledScan
          (rest > 0 ? work_overlapped_us(rest * block_us, waiting_us) : 0);
 }
 
+// The last tile ends after all others, and a small one soon after.
+static double cost_of_looking(const Schedule *schedule, const Step *step, TiledScanConfig config) {
+  enum { USUAL_ITEMS = 32 };
+  double items = (double)config.tile_along * config.tile_inner / step->launch.threads;
+  return LOOK_BACK_US * fmin(items / USUAL_ITEMS, 1) +
+         1.02 * tiles_us(schedule, step->problem, config);
+}
+
 double cost_of_scan(const Schedule *schedule, const Step *step, const Config *whole_config) {
   if (step->job == JOB_LOOP)
     return cost_of_loop(schedule, step->problem);
   TiledScanConfig config = whole_config->tiled_scan;
   return cut_tile_us(step->problem, config) +
-         (config.look_back ? LOOK_BACK_US + 1.02 * tiles_us(schedule, step->problem, config)
-                           : cost_of_walk(schedule, step, config));
+         (config.look_back ? cost_of_looking : cost_of_walk)(schedule, step, config);
 }
