@@ -28,7 +28,9 @@ def binary(draw, x):
     if not x.is_float:
         ops = [lax.add, lax.sub, lax.mul, lax.max, lax.min, lax.div, lax.rem, lax.bitwise_xor]
         ops += [lax.shift_left, lax.shift_right_logical, lax.shift_right_arithmetic]
-        return apply(draw.choice(ops), x, y)
+        op = draw.choice(ops)
+        # StableHLO leaves 0 / 0 open, and XLA's answer depends on whether it sees x / x.
+        return apply(lax.rem if op is lax.div and x is y else op, x, y)
     op = draw.choice([lax.add, lax.sub, lax.mul, lax.max, lax.min])
     if op in (lax.max, lax.min):
         return apply(op, x, y, bound=max(x.bound, y.bound), error=max(x.error, y.error))
