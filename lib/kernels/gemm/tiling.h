@@ -19,11 +19,11 @@ typedef struct Tiling {
 
 Tiling tiling_of(const Problem *gemm, TiledGemmConfig config);
 
-// A copy is padded along K to whole steps.
 static inline bool tiling_copies(TiledGemmConfig config, int side_axis) {
   return side_axis == AXIS_M ? config.copy_lhs : config.copy_rhs;
 }
 
+// A copy is padded along K to whole steps.
 static inline int64_t tiling_padded_depth(const Tiling *tiling) {
   return tiling->steps * tiling->config.tile_k;
 }

@@ -57,6 +57,7 @@ typedef struct Tile {
   const KernelFacts *facts;
   TiledGemmConfig config;
   double units, count, together;
+  Work outputs; // Of the whole problem.
 } Tile;
 
 // What one step does to bring its operands to the instructions.
@@ -138,7 +139,7 @@ static double step_us(const Tile *tile, Supply supply) {
 }
 
 static double result_bytes(const Tile *tile) {
-  return work_of_outputs(tile->schedule, tile->problem).written /
+  return tile->outputs.written /
          (tile->count - tile->config.tail * tile->config.cluster * (tile->config.split_k - 1));
 }
 
@@ -151,16 +152,17 @@ static double draining_us(const Tile *tile) {
 // For each result, the stores that threads make of it. Rows that are not aligned take many.
 static double thread_stores(const Tile *tile) {
   const Output *output = tile->problem->outputs;
+  if (tile->facts->bulk_stores)
+    return 0;
   int axis = index_fastest_axis(output->offset);
-  if (tile->facts->bulk_stores || axis < 0)
-    return !tile->facts->bulk_stores;
+  if (axis < 0)
+    return 1;
   return 1.0 / index_vector_width(output->offset, expr_bool(tile->problem->pool, true), axis,
                                   BUFFER_ALIGNMENT / shunt_type_bytes(output->value->type));
 }
 
 static double epilogue_us(const Tile *tile) {
-  double nodes = work_of_outputs(tile->schedule, tile->problem).nodes + STAGING_NODES +
-                 STORE_NODES * thread_stores(tile);
+  double nodes = tile->outputs.nodes + STAGING_NODES + STORE_NODES * thread_stores(tile);
   return unit_arithmetic_us(tile, nodes * tile->config.tile_m * tile->config.tile_n) +
          DRAIN_SHARE * draining_us(tile) +
          (tile->facts->overlaps_next_item ? 0 : LATENCY_US / tile->together);
@@ -188,8 +190,12 @@ static double tail_us(const Tile *tile, double parts, double steps) {
 
 double cost_of_tiled_gemm(const Schedule *schedule, const Step *step, const Config *whole_config) {
   TiledGemmConfig config = whole_config->tiled_gemm;
-  Tile tile = {schedule, step->problem, tile_facts(step->kernel), config,
-               .units = schedule->target->compute_units};
+  Tile tile = {schedule,
+               step->problem,
+               tile_facts(step->kernel),
+               config,
+               .units = schedule->target->compute_units,
+               .outputs = work_of_outputs(schedule, step->problem)};
   tile.count = (double)tile.facts->items * config.cluster;
   tile.together = fmin(ceil(tile.count / tile.units), tile.facts->resident_blocks);
 
