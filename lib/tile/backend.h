@@ -16,6 +16,7 @@ struct DotUnit {
   bool (*wants_depth_inner)(Format format);
   bool asynchronous;  // It reads shared memory by itself, and is best fed by other warps.
   bool spreads_lanes; // A warp's stores straight from the accumulator would not fill lines.
+  int column_grain;   // A tile's columns may be any multiple of this; 0 for powers of two only.
   int joined_columns; // The most that two dots can have as one; 0 if they cannot.
   Refusal (*accumulator_layout)(const Kernel *kernel, const Dot *dot, Layout *out_layout);
   // Optional. How one step of the dot wants its left operand in registers.

@@ -48,6 +48,13 @@ static bool steers(const Kernel *kernel, Expr value) {
   return true;
 }
 
+void tile_fit_shape(KernelShape *shape, const int *lengths, int rank) {
+  for (int axis = 0; axis < rank; axis++) {
+    shape->lengths[axis] = lengths[axis];
+    shape->sizes[axis] = (int)next_power_of_two(lengths[axis]);
+  }
+}
+
 Kernel *tile_kernel(ExprPool *pool, const Target *target, KernelShape shape) {
   Kernel *kernel = NEW(expr_arena(pool), Kernel);
   *kernel = (Kernel){.pool = pool, .arena = expr_arena(pool), .target = target, .shape = shape};
@@ -60,6 +67,8 @@ Kernel *tile_kernel(ExprPool *pool, const Target *target, KernelShape shape) {
   kernel->thread->steers = false;
   for (int axis = 0; axis < TILE_MAX_RANK; axis++) {
     kernel->shape.sizes[axis] = (int)max64(shape.sizes[axis], 1);
+    if (!shape.lengths[axis])
+      kernel->shape.lengths[axis] = kernel->shape.sizes[axis];
     if (!is_power_of_two(kernel->shape.sizes[axis]))
       build_misuse(kernel, "tile sizes must be powers of two");
   }

@@ -11,6 +11,7 @@
   X(NUMBER, warps)             \
   X(NUMBER, cluster)           \
   X(NUMBER_ARRAY, sizes)       \
+  X(NUMBER_ARRAY, lengths)     \
   X(NUMBER, teams)             \
   X(NUMBER, registers)         \
   X(NUMBER, left_to_assembler) \

@@ -11,10 +11,10 @@ int kernel_slot(Kernel *kernel, int buffer) {
 }
 
 int fetch_span(const Kernel *kernel, const Fetch *fetch, int axis, int multiple) {
-  int size = kernel->shape.sizes[axis];
+  int length = kernel->shape.lengths[axis];
   if (fetch->window.origin[axis])
-    return size;
-  return (int)min64(size, round_up(max64(fetch->window.extents[axis], 1), multiple));
+    return length;
+  return (int)min64(length, round_up(max64(fetch->window.extents[axis], 1), multiple));
 }
 
 bool kernel_writes(const Kernel *kernel, int buffer) {

@@ -246,6 +246,10 @@ static inline int kernel_computing_warps(const Kernel *kernel) {
   return kernel->shape.warps * kernel->shape.teams;
 }
 
+static inline bool kernel_trims(const Kernel *kernel, int axis) {
+  return kernel->shape.lengths[axis] < kernel->shape.sizes[axis];
+}
+
 static inline Variable *kernel_variable(const Kernel *kernel, Expr name) {
   return kernel->variables.items[name->number];
 }

@@ -45,6 +45,16 @@ uint32_t bases_number(const Bases *bases, int axis, int coordinate) {
   return number;
 }
 
+uint32_t bases_sum(const Bases *bases, uint32_t left, uint32_t right) {
+  if (!(left & right))
+    return left | right;
+  uint32_t sum = 0;
+  for (int axis = 0; axis < TILE_MAX_RANK; axis++)
+    sum |= bases_number(bases, axis,
+                        bases_coordinate(bases, left, axis) + bases_coordinate(bases, right, axis));
+  return sum;
+}
+
 int layout_run(const Layout *layout, int axis, int limit) {
   int run = 1;
   while (run < limit && bases_find(&layout->registers, axis, run))

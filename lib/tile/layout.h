@@ -38,6 +38,9 @@ int bases_coordinate(const Bases *bases, uint32_t number, int axis);
 // The number whose coordinate on `axis` is as given and 0 on every other.
 uint32_t bases_number(const Bases *bases, int axis, int coordinate);
 
+// The number whose coordinates are the sums of these two's.
+uint32_t bases_sum(const Bases *bases, uint32_t left, uint32_t right);
+
 // How many neighbours along `axis` a thread holds, up to `limit`.
 int layout_run(const Layout *layout, int axis, int limit);
 
@@ -68,6 +71,10 @@ typedef struct SharedLayout {
 } SharedLayout;
 
 enum { SHARED_PERMUTED_BITS = 0x70, SHARED_TILE_ALIGNMENT = 1024 };
+
+static inline int shared_size_along(const SharedLayout *layout, int axis) {
+  return axis == layout->inner_axis ? layout->inner_size : layout->outer_size;
+}
 
 int shared_row_bytes(const SharedLayout *layout);
 int shared_panel_bytes(const SharedLayout *layout);

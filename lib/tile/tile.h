@@ -31,6 +31,9 @@ typedef struct KernelShape {
   int warps;
   int cluster;              // Blocks that take an item together; 0 or 1 for none.
   int sizes[TILE_MAX_RANK]; // Powers of two; 0 or 1 for an axis that is walked a point at a time.
+  // How much of each size is used, 0 for all. The rest of a tile lies outside every window. Of a
+  // dot's axes only the columns can be trimmed so, and only where the instruction has such widths.
+  int lengths[TILE_MAX_RANK];
   int teams; // 2 for two sets of `warps` that take the block's items in turn, one multiplying while
              // the other stores. Else 0 or 1.
   int registers; // The most for each thread, so that more blocks fit a unit; 0 for no limit.
@@ -40,6 +43,9 @@ typedef struct KernelShape {
   Overlap overlap;
   bool short_last_items; // They even out the last round of a grid that fills the device.
 } KernelShape;
+
+// Sets the first `rank` lengths, and the least sizes that hold them.
+void tile_fit_shape(KernelShape *shape, const int *lengths, int rank);
 
 Kernel *tile_kernel(ExprPool *pool, const Target *target, KernelShape shape);
 
@@ -154,7 +160,7 @@ typedef struct DotOperand {
   int side_axis, depth_axis;
   bool same_in_cluster; // Every block of the cluster fetches this very tile.
   // Past the space's end along the side, any values will do in place of zeros. The window's origin
-  // there is a multiple of the tile's size.
+  // there is a multiple of the tile's length.
   bool junk_past_side;
 } DotOperand;
 

@@ -46,5 +46,11 @@ Expr tile_at(Kernel *kernel, const Window *window, Expr element) {
 }
 
 Expr tile_inside(Kernel *kernel, const Window *window, uint32_t axes) {
-  return move_to_window(kernel, window, inside_space(&(Guard){kernel, window}, axes));
+  const KernelShape *shape = &kernel->shape;
+  Expr inside = move_to_window(kernel, window, inside_space(&(Guard){kernel, window}, axes));
+  for (int axis = 0; axis < TILE_MAX_RANK; axis++)
+    if (axes & AXIS_BIT(axis) && kernel_trims(kernel, axis))
+      inside = expr_and(inside, index_below(expr_coordinate(kernel->pool, axis, shape->sizes[axis]),
+                                            shape->lengths[axis]));
+  return inside;
 }

@@ -6,11 +6,11 @@ import pytest
 from program import Program
 from test_gemm_plans import edited
 
-TYPES = [("bf16", "f32"), ("f16", "f16"), ("f32", "f32"), ("i8", "i32"), ("f64", "f64")]
+MATRIX_TYPES = [("bf16", "f32"), ("f16", "f16"), ("f32", "f32"), ("i8", "i32")]
 
 
-def random_product(draw):
-    element, result = draw.choice(TYPES)
+def random_product(draw, types):
+    element, result = draw.choice(types)
     multiple = draw.choice([1, 16])
     sizes = {axis: multiple * draw.randint(1, 150 // multiple) for axis in "mnk"} | {"b": 2}
     sides = [draw.choice(["b", ""]) + "".join(draw.sample(axes, 2)) for axes in ("mk", "nk")]
@@ -31,14 +31,10 @@ def random_config(draw):
     return config | {field: draw.choice([1, 1, 2]) for field in ("split_k", "cluster", "teams")}
 
 
-@pytest.mark.parametrize("seed", range(12))
-@pytest.mark.parametrize("target", ["sm_80", "sm_90"])
-def test_a_random_legal_config_gives_the_exact_result(shunt, target, seed):
-    draw = random.Random(f"{target} {seed}")
-    program = random_product(draw)
+def check_first_legal(shunt, program, target, next_config):
     plan = edited(shunt.opt(program, f"--target={target}", "--route=tiled"), compute_units=2)
     for _ in range(200):
-        pinned = edited(plan, **random_config(draw))
+        pinned = edited(plan, **next_config())
         done = shunt.call("shunt-opt", pinned)
         if done.returncode == 0:
             shunt.check(program, source=pinned)
@@ -46,3 +42,11 @@ def test_a_random_legal_config_gives_the_exact_result(shunt, target, seed):
         assert done.returncode == 1
         assert "is not legal on" in done.stderr
     pytest.fail("no config was legal")
+
+
+@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("target", ["sm_80", "sm_90"])
+def test_a_random_legal_config_gives_the_exact_result(shunt, target, seed):
+    draw = random.Random(f"{target} {seed}")
+    program = random_product(draw, [*MATRIX_TYPES, ("f64", "f64")])
+    check_first_legal(shunt, program, target, lambda: random_config(draw))

@@ -90,18 +90,20 @@ static Kernel *tail_sum_kernel(const Problem *gemm, const Target *target, const 
                                const Partials *partials) {
   enum { WARPS = 4, BLOCK_ELEMENTS = 1024 };
   TiledGemmConfig config = tiling->config;
-  int rows = (int)min64(config.tile_m, BLOCK_ELEMENTS / config.tile_n);
+  int rows = (int)min64(config.tile_m & -config.tile_m, BLOCK_ELEMENTS / next_power_of_two(config.tile_n));
   int64_t piece[] = {1, rows, config.tile_n};
   int64_t counts[] = {config.tail, config.cluster, config.tile_m / rows};
-  Kernel *kernel =
-      tile_kernel(gemm->pool, target, (KernelShape){WARPS, .sizes = {1, rows, config.tile_n}});
+  KernelShape shape = {.warps = WARPS};
+  tile_fit_shape(&shape, (int[]){1, rows, config.tile_n}, AXIS_K);
+  Kernel *kernel = tile_kernel(gemm->pool, target, shape);
   TILE_FOR_EACH_ITEM (kernel, item, tail_tiles(tiling) * counts[2]) {
     Expr digits[3], totals[GEMM_MOST_PRODUCTS];
     index_delinearize(item, counts, 3, digits);
     Window window = tiling_place_group(kernel, tiling,
                                        index_offset(digits[0], tiling->whole_groups), digits[1]);
     window.origin[AXIS_M] = index_add(window.origin[AXIS_M], index_scale(digits[2], rows));
-    Expr point = index_add(index_scale(item, rows * piece[AXIS_N]), point_of(gemm->pool, piece));
+    Expr within = tile_at(kernel, &(Window){.extents = {1, rows, config.tile_n}}, point_of(gemm->pool, piece));
+    Expr point = index_add(index_scale(item, rows * piece[AXIS_N]), within);
     add_up(gemm, tiling, partials, point,
            tile_inside(kernel, &window, AXIS_BIT(AXIS_M) | AXIS_BIT(AXIS_N)), totals);
     store_outputs(kernel, gemm, &window, totals);

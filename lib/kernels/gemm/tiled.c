@@ -48,11 +48,9 @@ static void multiply(Kernel *kernel, const Tiling *tiling, GemmOperands operands
 static Kernel *gemm_kernel(const Problem *gemm, const Target *target, const Tiling *tiling,
                            GemmOperands operands, const Partials *partials) {
   TiledGemmConfig config = tiling->config;
-  KernelShape shape = {config.warps,
-                       config.cluster,
-                       {1, config.tile_m, config.tile_n, config.tile_k},
-                       .teams = config.teams,
+  KernelShape shape = {config.warps, config.cluster, .teams = config.teams,
                        .short_last_items = config.tail};
+  tile_fit_shape(&shape, tiling->sizes, GEMM_RANK);
   Kernel *kernel = tile_kernel(gemm->pool, target, shape);
   TILE_FOR_EACH_ITEM (kernel, number, tiling->items) {
     Item item = tiling_place_item(kernel, gemm, tiling, number);

@@ -35,11 +35,12 @@ static void write_registers(Frame *frame, const Store *store, int start, int cou
   llvm_end_if(builder, copies);
 }
 
-static Value *evaluate_registers(Frame *frame, Expr value, uint32_t fixed, uint32_t varying) {
+// The registers that the `varying` bits reach from the register `first`.
+static Value *evaluate_registers(Frame *frame, Expr value, uint32_t first, uint32_t varying) {
   int count = 1 << __builtin_popcount(varying);
   Value *values = NEW_ARRAY(frame->lowering->builder->arena, Value, count);
   for (int i = 0; i < count; i++)
-    values[i] = frame_value(frame, value, fixed | bits_scatter(i, varying));
+    values[i] = frame_value(frame, value, bases_sum(&frame->layout.registers, first, bits_scatter(i, varying)));
   return values;
 }
 
@@ -101,6 +102,23 @@ static Value chunk_shift(Lowering *lowering, const Layout *layout, uint32_t slot
                   llvm_i32(builder, bases_coordinate(&layout->registers, slot, axis)));
 }
 
+// A chunk's first register, or -1 if it lies past a trimmed axis. Threads mask what hangs over, but
+// the copy engine cannot: its last chunk moves back, and writes some elements a second time.
+static int64_t chunk_start(const Kernel *kernel, const Store *store, uint32_t slot) {
+  const Bases *registers = &store->layout->registers;
+  for (int axis = 0; axis < TILE_MAX_RANK; axis++) {
+    if (!kernel_trims(kernel, axis))
+      continue;
+    int start = bases_coordinate(registers, slot, axis), length = kernel->shape.lengths[axis];
+    int last = length - shared_size_along(&store->staging->chunk, axis);
+    if (start >= length)
+      return -1;
+    if (start > last && store->staging->is_bulk)
+      slot ^= bases_number(registers, axis, start) ^ bases_number(registers, axis, last);
+  }
+  return slot;
+}
+
 static void store_staged(Frame *frame, const Store *store) {
   Lowering *lowering = frame->lowering;
   const Backend *backend = lowering->backend;
@@ -110,13 +128,16 @@ static void store_staged(Frame *frame, const Store *store) {
   Layout in_lines = layout_in_lines(store, &chunks);
   Frame writing = frame_begin(lowering, &in_lines, lowering->thread, store->value->type);
 
-  for (int chunk = 0; chunk < 1 << __builtin_popcount(chunks.across); chunk++) {
-    uint32_t slot = bits_scatter(chunk, chunks.across);
+  for (int chunk = 0, sent = 0; chunk < 1 << __builtin_popcount(chunks.across); chunk++) {
+    int64_t slot = chunk_start(kernel, store, bits_scatter(chunk, chunks.across));
+    if (slot < 0)
+      continue;
     Value *values = evaluate_registers(frame, store->value, slot, chunks.within);
-    Patch patch = {&staging->chunk, warp_patch(lowering, chunk), 0, chunks.held, lowering->thread};
+    Patch patch = {&staging->chunk, warp_patch(lowering, sent), 0, chunks.held, lowering->thread};
     // The patch is free once its last reader is done. An earlier store may have ended on any patch.
-    if (kernel->facts.bulk_stores && (chunk == 0 || chunk >= kernel->staging.buffers))
-      backend->wait_bulk_stores(lowering, chunk ? kernel->staging.buffers - 1 : 0);
+    if (kernel->facts.bulk_stores && (sent == 0 || sent >= kernel->staging.buffers))
+      backend->wait_bulk_stores(lowering, sent ? kernel->staging.buffers - 1 : 0);
+    sent++;
     backend->warp_barrier(lowering);
     patch_write(lowering, &patch, values);
 

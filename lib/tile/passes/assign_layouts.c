@@ -160,7 +160,9 @@ static Refusal lay_out_dot(Kernel *kernel, const Dot *dot) {
   Refusal refusal = dot->accumulator->unit->accumulator_layout(kernel, dot, &layout);
   dot->accumulator->layout = keep(kernel, layout);
   int words = (int)ceil_div(shunt_type_bytes(dot->accumulator->name->type), 4);
-  kernel->tile_registers += layout_registers(&layout) * words;
+  int columns = dot->right->operand.side_axis;
+  kernel->tile_registers += layout_registers(&layout) * words * kernel->shape.lengths[columns] /
+                            kernel->shape.sizes[columns];
   return refusal;
 }
 
@@ -168,7 +170,7 @@ static Refusal lay_out_dot(Kernel *kernel, const Dot *dot) {
 // are fetched through registers take some, in the same warps or from the block's pool.
 static int most_tile_registers(const Kernel *kernel) {
   if (!kernel->chained)
-    return MOST_TILE_REGISTERS;
+    return kernel->specialised && kernel->fetch_threads == 1 ? 208 : MOST_TILE_REGISTERS;
   if (kernel->specialised && kernel->shape.warps == WARPGROUP_WARPS && !kernel->shape.overlap)
     return 224;
   bool by_threads =

@@ -60,10 +60,11 @@ static void join_dots(const Kernel *kernel, const Loop *loop) {
     if (statement->kind != STATEMENT_DOT)
       continue;
     Dot *dot = &statement->dot;
-    int side = dot->right->operand.side_axis;
+    int side = dot->right->operand.side_axis, length = kernel->shape.lengths[side];
     dot->is_joined = last && last->left == dot->left && last->accumulator != dot->accumulator &&
                      last->right->window.origin[side] && dot->right->window.origin[side] &&
-                     2 * kernel->shape.sizes[side] <= dot->accumulator->unit->joined_columns &&
+                     2 * length <= dot->accumulator->unit->joined_columns &&
+                     shared_size_along(&last->right->shared, side) == length &&
                      lies_behind(loop->channel, last->right, dot->right);
     if (dot->is_joined)
       last->joined = dot;

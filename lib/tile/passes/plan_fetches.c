@@ -47,22 +47,29 @@ static bool try_bulk(Kernel *kernel, const Fetch *fetch, const Window *window, S
   return true;
 }
 
-// Its part is whole panels, or whole groups of 8 rows for each block that shares the fetch.
+// What holds the first `length` of an operand's side: whole panels, or whole groups of 8 rows for
+// each block that shares the fetch.
+static SharedLayout first_part(const Kernel *kernel, const Fetch *fetch, int64_t length) {
+  SharedLayout part = fetch->shared;
+  if (part.inner_axis == fetch->operand.side_axis)
+    part.inner_size = (int)round_up(length, shared_row_bytes(&part) / shunt_type_bytes(part.type));
+  else
+    part.outer_size = (int)round_up(length, (int64_t)8 * fetch_sharers(kernel, fetch));
+  return part;
+}
+
 static const Edge *plan_edge(Kernel *kernel, const Fetch *fetch) {
   enum { FEWEST_ROWS_SAVED = 16 };
-  int side = fetch->operand.side_axis, size = kernel->shape.sizes[side];
+  int side = fetch->operand.side_axis, length = kernel->shape.lengths[side];
   Window window = fetch->window;
   if (!fetch->operand.junk_past_side || !window.origin[side])
     return NULL;
-  Edge edge = {(window.extents[side] - 1) / size * size, .part = fetch->shared};
-  bool is_inner = edge.part.inner_axis == side;
-  int grain = is_inner ? shared_row_bytes(&edge.part) / shunt_type_bytes(edge.part.type)
-                       : 8 * fetch_sharers(kernel, fetch);
-  int needed = (int)round_up(window.extents[side] - edge.start, grain);
+  Edge edge = {.start = (window.extents[side] - 1) / length * length};
+  edge.part = first_part(kernel, fetch, window.extents[side] - edge.start);
   bool may_lie_outside = window.origin[side]->max > edge.start; // As a cluster's last block can.
-  if (needed > size - FEWEST_ROWS_SAVED && !may_lie_outside)
+  int saved = shared_size_along(&fetch->shared, side) - shared_size_along(&edge.part, side);
+  if (saved < FEWEST_ROWS_SAVED && !may_lie_outside)
     return NULL;
-  *(is_inner ? &edge.part.inner_size : &edge.part.outer_size) = needed;
   window.origin[side] = tile_constant(kernel, edge.start);
   return try_bulk(kernel, fetch, &window, edge.part, &edge.bulk)
              ? arena_copy(kernel->arena, &edge, sizeof edge)
@@ -136,7 +143,14 @@ static Refusal plan_fetch(Kernel *kernel, Fetch *fetch, Channel *channel) {
   fetch->shared = (fetch->variable ? streamed_layout : shared_layout)(kernel, fetch, grain);
   if (!is_small(fetch) && (shared_row_bytes(&fetch->shared) < 16 || fetch->shared.outer_size < 8))
     return "an operand's tile needs at least 8 rows of 16 bytes";
-  if (!is_small(fetch) && try_bulk(kernel, fetch, &fetch->window, fetch->shared, &fetch->bulk)) {
+  // Threads write a whole tile, but the copy engine need not.
+  int side = fetch->operand.side_axis;
+  SharedLayout used = fetch->shared;
+  if (!fetch->variable && kernel_trims(kernel, side))
+    used = first_part(kernel, fetch, kernel->shape.lengths[side]);
+  if (!is_small(fetch) && shared_bytes(&used) <= shared_bytes(&fetch->shared) &&
+      try_bulk(kernel, fetch, &fetch->window, used, &fetch->bulk)) {
+    fetch->shared = used;
     fetch->transfer = TRANSFER_BULK;
     fetch->edge = plan_edge(kernel, fetch);
   } else {
@@ -162,6 +176,17 @@ static Refusal plan_each(Kernel *kernel, bool small) {
   return refusal;
 }
 
+static Refusal check_lengths(const Kernel *kernel, const Dot *dot, const DotUnit *unit) {
+  int columns = dot->right->operand.side_axis;
+  if (kernel_trims(kernel, dot->left->operand.side_axis) ||
+      kernel_trims(kernel, dot->left->operand.depth_axis) ||
+      (kernel_trims(kernel, columns) && !unit->column_grain))
+    return "tile sizes must be powers of two, but for the columns of wgmma";
+  if (kernel_trims(kernel, columns) && kernel->shape.lengths[columns] % unit->column_grain)
+    return arena_format(kernel->arena, "the columns must be a multiple of %d", unit->column_grain);
+  return NULL;
+}
+
 static Refusal plan_dot(Kernel *kernel, const Dot *dot) {
   const DotUnit *unit = backend_dot_unit(kernel->target, dot->left->operand.format);
   if (!unit)
@@ -170,7 +195,7 @@ static Refusal plan_dot(Kernel *kernel, const Dot *dot) {
   kernel->specialised |= unit->asynchronous;
   if (fetch_is_in_registers(dot->left))
     dot->left->shared = shared_layout(kernel, dot->left, (Grain){0, 0});
-  return NULL;
+  return check_lengths(kernel, dot, unit);
 }
 
 Refusal plan_fetches(Kernel *kernel) {

@@ -22,13 +22,19 @@ static int span_of(const Layout *layout, int threads, int axis, int limit) {
   return span;
 }
 
-static SharedLayout chunk_of(const Store *store, int threads, int most_bytes) {
+// No longer than the tile, so that the last along a trimmed axis can move back to end with it.
+static int chunk_span(const Kernel *kernel, const Store *store, int threads, int axis, int limit) {
+  int longest = 1 << floor_log2(kernel->shape.lengths[axis]);
+  return span_of(store->layout, threads, axis, (int)min64(limit, longest));
+}
+
+static SharedLayout chunk_of(const Kernel *kernel, const Store *store, int threads, int most_bytes) {
   int inner = index_fastest_axis(store->offset), bytes = shunt_type_bytes(store->value->type);
   SharedLayout chunk = {store->value->type, inner,
                         floor_log2(store->value->axes & ~AXIS_BIT(inner)), 0, 0};
-  chunk.inner_size = span_of(store->layout, threads, inner, LINE_BYTES / bytes);
+  chunk.inner_size = chunk_span(kernel, store, threads, inner, LINE_BYTES / bytes);
   chunk.outer_size =
-      span_of(store->layout, threads, chunk.outer_axis, most_bytes / bytes / chunk.inner_size);
+      chunk_span(kernel, store, threads, chunk.outer_axis, most_bytes / bytes / chunk.inner_size);
   return chunk;
 }
 
@@ -46,7 +52,7 @@ static bool try_bulk(Kernel *kernel, const Store *store, const SharedLayout *box
 // Where memory runs along the rows that warps are dealt, only four together fill a line.
 static bool try_pooling(Kernel *kernel, const Store *store) {
   int threads = WARPGROUP_WARPS * kernel->target->lanes;
-  SharedLayout chunk = chunk_of(store, threads, INT32_MAX), quarter = chunk;
+  SharedLayout chunk = chunk_of(kernel, store, threads, INT32_MAX), quarter = chunk;
   quarter.outer_size /= WARPGROUP_WARPS;
   store->staging->chunk = chunk;
   return chunk.inner_size * chunk.outer_size == threads * layout_registers(store->layout) &&
@@ -62,7 +68,7 @@ static void plan_store(Kernel *kernel, const Statement *statement) {
   staging->is_pooled = statement_pipeline(statement) && try_pooling(kernel, store);
   if (staging->is_pooled)
     return;
-  staging->chunk = chunk_of(store, kernel->target->lanes, CHUNK_BYTES);
+  staging->chunk = chunk_of(kernel, store, kernel->target->lanes, CHUNK_BYTES);
   try_bulk(kernel, store, &staging->chunk);
 }
 
