@@ -3,10 +3,12 @@
 
 enum { REGISTERS_AT_START = 168 };
 
-// The assembler interleaves all of a long epilogue, beside an accumulator that is half of what a
-// thread may have.
+// The widest accumulators do by themselves. Beside others, the assembler interleaves all of a long
+// epilogue.
 static bool crowds_registers(const Kernel *kernel) {
   enum { FEW_NODES = 4 };
+  if (kernel->tile_registers > 192)
+    return true;
   for (int i = 0; kernel->tile_registers > 64 && i < kernel->statements.count; i++) {
     const Statement *statement = kernel->statements.items[i];
     if (statement->kind == STATEMENT_STORE &&
