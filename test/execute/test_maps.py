@@ -119,3 +119,13 @@ def test_rows_are_gathered_in_vectors(shunt):
     loads, stores = accesses(shunt, checks)
     assert set(stores) == {128}
     assert loads == [32] * len(stores) + stores
+
+
+@pytest.mark.parametrize("target", ["sm_80", "sm_90", "gfx942"])
+@pytest.mark.parametrize("element", ["f8E4M3FN", "f8E5M2"])
+def test_negation_flips_the_sign_of_every_fp8_code(shunt, target, element):
+    codes = np.arange(256, dtype=np.uint8)
+    program = Program()
+    program.returns(program.map("negate", program.argument(element, codes.view(DTYPES[element]))))
+    [negated] = shunt.run(program, [program.arguments[0].data], 1, f"--target={target}")
+    np.testing.assert_array_equal(negated.view(np.uint8), codes ^ 0x80)

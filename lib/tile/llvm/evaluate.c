@@ -209,21 +209,6 @@ static Value evaluate_in_pair(Frame *frame, Expr node, uint32_t slot) {
   return llvm_unpack(builder, pair, (int)slot & 1);
 }
 
-// NVIDIA's instruction loses a NaN's sign, by which a total order sorts. So the bit is flipped, by
-// a mask that LLVM cannot see. NULL where that is not needed.
-static Value evaluate_negation(Frame *frame, Expr node, uint32_t slot) {
-  Lowering *lowering = frame->lowering;
-  const Builder *builder = lowering->builder;
-  int bits = type_bits(node->type);
-  if (node->op != EXPR_NEGF || bits < 16 || !lowering->backend->pin)
-    return NULL;
-  Value one = lowering->backend->pin(lowering, llvm_i32(builder, 1));
-  Value mask = llvm_shl(builder, llvm_resize(builder, one, bits), bits - 1);
-  Value value = frame_value(frame, node->operands[0], slot);
-  Value flipped = llvm_xor(builder, llvm_bitcast(builder, value, LLVMTypeOf(mask)), mask);
-  return llvm_bitcast(builder, flipped, LLVMTypeOf(value));
-}
-
 // Arithmetic does not keep a NaN's sign, and negates its operands for nothing.
 static Value evaluate_operand(Frame *frame, Expr node, Expr operand, uint32_t slot) {
   bool is_arithmetic = node->op >= EXPR_ADDF && node->op <= EXPR_ERFC && node->op != EXPR_NEGF &&
@@ -231,7 +216,7 @@ static Value evaluate_operand(Frame *frame, Expr node, Expr operand, uint32_t sl
   if (operand->op != EXPR_NEGF || !(is_arithmetic || node->op == EXPR_CMPF))
     return frame_value(frame, operand, slot);
   Value value = frame_value(frame, operand->operands[0], slot);
-  return scalar_emit(frame->lowering->builder, operand, &value, ACCURACY_FULL);
+  return scalar_negate_number(frame->lowering->builder, operand, value);
 }
 
 static Value compute(Frame *frame, Expr node, uint32_t slot) {
@@ -256,9 +241,9 @@ static Value compute(Frame *frame, Expr node, uint32_t slot) {
     return evaluate_load(frame, node, slot);
   default: {
     Accuracy accuracy = accuracy_of(&frame->accuracies, node);
-    Value special = evaluate_in_pair(frame, node, slot), operands[3];
-    if (special || (special = evaluate_negation(frame, node, slot)))
-      return special;
+    Value paired = evaluate_in_pair(frame, node, slot), operands[3];
+    if (paired)
+      return paired;
     for (int i = 0; i < node->operand_count; i++)
       operands[i] = evaluate_operand(frame, node, node->operands[i], slot);
     return scalar_emit(builder, node, operands, accuracy);

@@ -242,7 +242,23 @@ static Value emit_float_comparison(const Builder *builder, Expr node, const Valu
   return LLVMBuildFCmp(builder->ir, predicates[node->number], left, right, "");
 }
 
+Value scalar_negate_number(const Builder *builder, Expr node, Value operand) {
+  return emit_float(builder, node, &operand, ACCURACY_FULL);
+}
+
+// A total order sorts a NaN by its sign, so that is flipped like any other.
+static Value emit_negation(const Builder *builder, Expr node, Value operand) {
+  const ScalarVendor *vendor = scalar_vendor(builder);
+  if (type_bits(node->type) == 8 && type_facts(node->type)->specials != SPECIALS_FNUZ)
+    return llvm_xor(builder, operand, llvm_like(operand, INT8_MIN));
+  if (type_bits(node->type) >= 16 && vendor->flip_sign)
+    return vendor->flip_sign(builder, node->type, operand);
+  return scalar_negate_number(builder, node, operand);
+}
+
 Value scalar_emit(const Builder *builder, Expr node, const Value *operands, Accuracy accuracy) {
+  if (node->op == EXPR_NEGF)
+    return emit_negation(builder, node, operands[0]);
 #define X(name, spelling, arity) case EXPR_##name:
   switch (node->op) {
     EXPR_INTEGER_OPS(X)

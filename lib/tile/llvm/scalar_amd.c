@@ -53,4 +53,4 @@ static Value encode_fp8(const Builder *builder, shunt_type_t type, Value value) 
   return NULL;
 }
 
-const ScalarVendor scalar_amd = {estimate, divide, library_symbol, decode_fp8, encode_fp8};
+const ScalarVendor scalar_amd = {estimate, divide, library_symbol, decode_fp8, encode_fp8, NULL};

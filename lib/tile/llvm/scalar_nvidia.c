@@ -1,4 +1,5 @@
 // NVIDIA's special function instructions, fp8 conversions and math library.
+#include "tile/llvm/control.h"
 #include "tile/llvm/scalar_parts.h"
 
 static Value estimate(const Builder *builder, Estimate kind, Value operand) {
@@ -51,4 +52,15 @@ static Value encode_fp8(const Builder *builder, shunt_type_t type, Value value) 
   return LLVMBuildTrunc(builder->ir, pair, llvm_type(builder, type), "");
 }
 
-const ScalarVendor scalar_nvidia = {estimate, divide, library_symbol, decode_fp8, encode_fp8};
+// LLVM would turn a mask that it can see back into the instruction.
+static Value flip_sign(const Builder *builder, shunt_type_t type, Value value) {
+  int bits = type_bits(type);
+  Value one = llvm_i32(builder, 1);
+  one = llvm_assembly(builder, "", "=r,0", LLVMTypeOf(one), VALUES(one));
+  Value mask = llvm_shl(builder, llvm_resize(builder, one, bits), bits - 1);
+  Value flipped = llvm_xor(builder, llvm_bitcast(builder, value, LLVMTypeOf(mask)), mask);
+  return llvm_bitcast(builder, flipped, LLVMTypeOf(value));
+}
+
+const ScalarVendor scalar_nvidia = {estimate,   divide,     library_symbol,
+                                    decode_fp8, encode_fp8, flip_sign};

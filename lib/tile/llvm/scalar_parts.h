@@ -46,6 +46,9 @@ typedef struct ScalarVendor {
   // Between fp8 and f32, or NULL where the target has no instruction for `type`.
   Value (*decode_fp8)(const Builder *builder, shunt_type_t type, Value value);
   Value (*encode_fp8)(const Builder *builder, shunt_type_t type, Value value);
+
+  // For 16 bits and more. NULL where the instruction that negates does so to a NaN too.
+  Value (*flip_sign)(const Builder *builder, shunt_type_t type, Value value);
 } ScalarVendor;
 
 extern const ScalarVendor scalar_nvidia, scalar_amd;
