@@ -473,3 +473,13 @@ def test_positions_and_counts_past_32_bits(shunt):
       return %sum : tensor<i64>
     }}"""
     assert shunt.run(source, [data, np.int8(0)], 1, "--route=tiled") == [count + 2]
+
+
+@pytest.mark.parametrize("parts", [9001, 16385])
+def test_the_largest_blocks_merge_many_partitions(shunt, parts):
+    program = Program()
+    program.returns(program.reduce("add", program.integers("i32", 4 * parts - 1), 0))
+    plan = pinned(shunt, program, (32, 1, 0, 4, 1, 1, 1, 4))
+    [reduction] = shunt.dispatches(plan)
+    assert [launch["block"][0] for launch in reduction["launches"]] == [1024, 1024]
+    shunt.check(program, source=plan)

@@ -56,17 +56,21 @@ static void move_outputs(Split *split, Problem *problem) {
   split->outputs.count = split->outputs.capacity = 0;
 }
 
+// States that the largest blocks could hold in their registers are merged by such blocks too.
 static TiledReduceConfig merging_config(const Split *split) {
-  enum { LOADS = 8, LEAST_WARPS = 4, MOST_THREADS = 512 };
+  enum { LOADS = 8, LEAST_WARPS = 4, MANY_THREADS = 512, MOST_THREADS = 1024 };
   int lanes = split->schedule->target->lanes;
   int64_t parts = sweep_parts(split->whole), rows = split->whole->problem.extents[REDUCE_ROW];
   int teams = split->config->across ? (int)min64(lanes, next_power_of_two(rows)) : 1;
-  int team = (int)min64(next_power_of_two(ceil_div(parts, LOADS)), MOST_THREADS / teams);
+  bool is_wide = !split->config->across && split->config->warps * lanes == MOST_THREADS;
+  int threads = is_wide ? MOST_THREADS : MANY_THREADS;
+  int team = (int)min64(next_power_of_two(ceil_div(parts, LOADS)), threads / teams);
+  int loads = is_wide ? REDUCE_MERGED_AT_ONCE / MOST_THREADS : LOADS;
   return (TiledReduceConfig){.warps = (int)max64(LEAST_WARPS, team * teams / lanes),
                              .team = team,
                              .across = split->config->across,
                              .vector = 1,
-                             .loads = (int)min64(LOADS, ceil_div(parts, team)),
+                             .loads = (int)min64(loads, ceil_div(parts, team)),
                              .rows = 1,
                              .cluster = 1};
 }

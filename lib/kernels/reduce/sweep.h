@@ -5,7 +5,10 @@
 #include "kernels/reduce/reducer.h"
 #include "kernels/schedule.h"
 
-enum { REDUCE_MOST_PARTITION = 1 << 30 };
+enum {
+  REDUCE_MOST_PARTITION = 1 << 30,
+  REDUCE_MERGED_AT_ONCE = 1 << 14, // Partitions' states, in one round of loads.
+};
 
 typedef struct Sweep {
   Problem problem;   // Over REDUCE_ROW and REDUCE_ITEM.

@@ -197,6 +197,22 @@ static int streaming_team(const Choosing *choosing, int vector, int loads) {
   return team;
 }
 
+// DRAM is fastest where the loads in flight are near each other. So a long read is cut into one
+// round for each of the largest blocks, unless that leaves too many states to merge at once.
+static void offer_partitions(Choosing *choosing, TiledReduceConfig config) {
+  int64_t items = (int64_t)config.loads * config.vector;
+  config.team = USUAL_THREADS;
+  config.partition = partition_for(choosing, config.team * choosing->rows, config.team * items, 4);
+  if (config.partition > config.team * items && choosing->is_light && !choosing->rereads) {
+    config.team = 1 << floor_log2(min64(choosing->target->unit_threads / 2, MOST_THREADS));
+    int64_t least =
+        min64(ceil_div(choosing->length, REDUCE_MERGED_AT_ONCE), REDUCE_MOST_PARTITION / 2);
+    config.partition = (int)round_up(least, config.team * items);
+  }
+  if (config.partition < choosing->length)
+    offer(choosing, config, config.team);
+}
+
 static void offer_along(Choosing *choosing) {
   enum { LEAST_VECTORS = 16 };
   int vector = vector_along(choosing, LEAST_VECTORS), loads = usual_loads(choosing, vector);
@@ -215,11 +231,7 @@ static void offer_along(Choosing *choosing) {
   config.registers = register_limit(choosing, config);
   if (choosing->length <= REDUCE_MOST_PARTITION)
     offer(choosing, config, config.team);
-  config.team = USUAL_THREADS;
-  config.partition = partition_for(choosing, config.team * choosing->rows,
-                                   (int64_t)config.team * loads * vector, 4);
-  if (config.partition < choosing->length)
-    offer(choosing, config, config.team);
+  offer_partitions(choosing, config);
 }
 
 // Across rows.
