@@ -22,7 +22,8 @@ static RECORD_TABLE(shape_table, KernelShape, SHAPE_FIELDS)
 static uint64_t hash_fetch(const Fetch *fetch, ExprHasher *hasher) {
   const DotOperand *operand = &fetch->operand;
   return HASH_WORDS(expr_hash(hasher, operand->element), operand->format, operand->side_axis,
-                    operand->depth_axis, operand->same_in_cluster, operand->junk_past_side,
+                    operand->depth_axis, operand->same_in_cluster, operand->read_once,
+                    operand->junk_past_side,
                     fetch->variable ? expr_hash(hasher, fetch->variable->name) : 0);
 }
 

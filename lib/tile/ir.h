@@ -4,6 +4,8 @@
 #include "support/map.h"
 #include "tile/thread.h"
 
+enum { USUAL_TILE_REGISTERS = 128 }; // Of a thread's accumulators.
+
 typedef struct Statement Statement;
 typedef struct Backend Backend;
 typedef struct DotUnit DotUnit;
@@ -276,6 +278,10 @@ static inline int dot_depth(const Kernel *kernel, const Dot *dot, int multiple) 
 
 // Whether the buffer can change while the kernel runs, as any can under one that starts early.
 bool kernel_writes(const Kernel *kernel, int buffer);
+
+// Whether a load from the buffer may be moved past stores and fences. Beside a wide accumulator
+// none may: the assembler would start all of an epilogue's loads at once, and spill.
+bool kernel_loads_freely(const Kernel *kernel, int buffer);
 
 // The slot of a buffer, which it gets on first use.
 int kernel_slot(Kernel *kernel, int buffer);

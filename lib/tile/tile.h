@@ -159,6 +159,7 @@ typedef struct DotOperand {
   Format format;
   int side_axis, depth_axis;
   bool same_in_cluster; // Every block of the cluster fetches this very tile.
+  bool read_once;       // No other item fetches it, so it need not stay in L2.
   // Past the space's end along the side, any values will do in place of zeros. The window's origin
   // there is a multiple of the tile's length.
   bool junk_past_side;

@@ -93,7 +93,7 @@ def main():
     )
     parser.add_argument("folder", type=Path)
     parser.add_argument("--seed", type=int, required=True)
-    parser.add_argument("--count", type=int, default=160)
+    parser.add_argument("--count", type=int, default=200)
     parser.add_argument("--target", default="h100", help="the GPU's product")
     parser.add_argument("--suite", action="store_true", help="add the benchmark's workloads")
     parser.add_argument("--score", action="store_true", help="time nothing")

@@ -63,11 +63,13 @@ def main():
     parser.add_argument("--target", default="h100")
     parser.add_argument("--rounds", type=int, default=8)
     parser.add_argument("--stopwatch-us", type=float, help="needed once the records are stale")
+    parser.add_argument("--only", default="", help="a regular expression; other constants stay")
     parser.add_argument("--write", action="store_true", help="put the values in the header")
     options = parser.parse_args()
 
     header, folder = HEADER.read_text(), options.folder
     start = {name: float(value) for _, name, value in ROW.findall(header)}
+    is_free = np.array([bool(re.search(options.only, name)) for name in start])
     overhead_us = options.stopwatch_us or stopwatch_us(folder, options.target)
 
     def evaluate(values):
@@ -78,7 +80,7 @@ def main():
         cells = np.array([line.split() for line in text.splitlines()])
         numbers = cells[:, 1:].astype(float)
         predicted = numbers[:, 1] + overhead_us
-        slopes = numbers[:, 2:] * (numbers[:, 1] / predicted)[:, None]
+        slopes = numbers[:, 2:] * is_free * (numbers[:, 1] / predicted)[:, None]
         return cells[:, 0], numbers[:, 0], predicted, slopes
 
     values = fit(np.array(list(start.values())), evaluate, options.rounds)

@@ -33,6 +33,17 @@ def gemm(draw):
     return function, [((batch, m, k), dtype), (shape, dtype), ((n,), F32)]
 
 
+def layer(draw):
+    """A model's linear layer, from decoding to training."""
+    while True:
+        tokens = draw.choice([2 ** draw.randint(0, 13), size(draw, 16, 8192)])
+        n, k = (256 * size(draw, 3, 64) for _ in "nk")
+        if 2**22 < n * k < 2**27 and tokens * n * k < 2**38:
+            break
+    rhs, shape = draw.choice([("nk", (n, k))] * 2 + [("kn", (k, n))])
+    return lambda x, w: jnp.einsum(f"mk,{rhs}->mn", x, w), [((tokens, k), BF), (shape, BF)]
+
+
 def along_an_axis(draw, functions, dtypes, most=2**27):
     """Of a whole array, its rows, or its columns."""
     items = size(draw, 2**21, most)
@@ -100,6 +111,7 @@ def recurrence(draw):
 
 FAMILIES = [gemm, reduction, scan, sort, gemm, reduction, scatter, attention]
 FAMILIES += [gemm, reduction, scan, sort, gemm, gemm, elementwise, recurrence]
+FAMILIES += [layer, layer, layer, attention]
 
 
 def lowered(function, arguments):

@@ -9,7 +9,7 @@ from test_gemm_plans import edited
 MATRIX_TYPES = [("bf16", "f32"), ("f16", "f16"), ("f32", "f32"), ("i8", "i32")]
 
 
-def random_product(draw, types):
+def random_product(draw, types=(*MATRIX_TYPES, ("f64", "f64"))):
     element, result = draw.choice(types)
     multiple = draw.choice([1, 16])
     sizes = {axis: multiple * draw.randint(1, 150 // multiple) for axis in "mnk"} | {"b": 2}
@@ -48,5 +48,5 @@ def check_first_legal(shunt, program, target, next_config):
 @pytest.mark.parametrize("target", ["sm_80", "sm_90"])
 def test_a_random_legal_config_gives_the_exact_result(shunt, target, seed):
     draw = random.Random(f"{target} {seed}")
-    program = random_product(draw, [*MATRIX_TYPES, ("f64", "f64")])
+    program = random_product(draw)
     check_first_legal(shunt, program, target, lambda: random_config(draw))

@@ -235,7 +235,7 @@ Refusal library_gemm(Schedule *schedule, const Config *whole_config) {
       gemm_operands(problem, schedule->target, library_formats(schedule->target));
   int64_t extents[GEMM_RANK];
   pad_extents(problem, config, extents);
-  GemmCopies copies = {config.copy_lhs, config.copy_rhs,
+  GemmCopies copies = {gemm_sides(config.copy_lhs, config.copy_rhs),
                        shunt_type_bytes(operands.lhs.element->type) == 1, extents};
   Refusal refusal = gemm_copy_operands(schedule, &operands, copies);
   if (refusal)

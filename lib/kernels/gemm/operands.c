@@ -99,7 +99,7 @@ uint32_t gemm_tiled_formats(const Target *target) {
   return formats;
 }
 
-static bool lies_along_side(const DotOperand *operand) {
+bool gemm_lies_along_side(const DotOperand *operand) {
   ExprList nodes = expr_nodes(&operand->element, 1);
   for (int i = 0; i < nodes.count; i++)
     if (nodes.items[i]->op == EXPR_LOAD && expr_varies_along(nodes.items[i], operand->depth_axis) &&
@@ -120,7 +120,7 @@ static Problem read_from_copy(Schedule *schedule, DotOperand *operand, bool dept
   const Problem *gemm = schedule->problem;
   ExprPool *pool = gemm->pool;
   Expr element = operand->element;
-  bool side_inner = !depth_inner && lies_along_side(operand);
+  bool side_inner = !depth_inner && gemm_lies_along_side(operand);
   int axes[] = {AXIS_BATCH, side_inner ? operand->depth_axis : operand->side_axis,
                 side_inner ? operand->side_axis : operand->depth_axis};
 
@@ -154,7 +154,7 @@ Refusal gemm_copy_operands(Schedule *schedule, GemmOperands *operands, GemmCopie
   Problem maps[GEMM_MOST_OPERANDS];
   int count = 0;
   for (DotOperand *operand = operands->of; operand < operands->of + operands->count; operand++)
-    if (operand->side_axis == AXIS_M ? copies.lhs : copies.rhs)
+    if (copies.sides & AXIS_BIT(operand->side_axis))
       maps[count++] = read_from_copy(schedule, operand, copies.depth_inner, copies.extents);
   return count ? schedule_maps(schedule, JOB_COPY, maps, count) : NULL;
 }

@@ -24,14 +24,21 @@ GemmOperands gemm_operands(const Problem *gemm, const Target *target, uint32_t f
 // The formats that the target's tiled kernels multiply.
 uint32_t gemm_tiled_formats(const Target *target);
 
+// Whether memory runs along its M or N, not along K.
+bool gemm_lies_along_side(const DotOperand *operand);
+
 // Adds a kernel that writes the operand out, with aligned rows that are padded with zeros, and
 // makes the operand read that. K is contiguous if `depth_inner` or if it was. It has at least
 // `extents`.
 Refusal gemm_copy_operand(Schedule *schedule, DotOperand *operand, bool depth_inner,
                           const int64_t *extents);
 
+static inline uint32_t gemm_sides(bool lhs, bool rhs) {
+  return (lhs ? AXIS_BIT(AXIS_M) : 0) | (rhs ? AXIS_BIT(AXIS_N) : 0);
+}
+
 typedef struct GemmCopies {
-  bool lhs, rhs; // A twin goes with the operand on its side.
+  uint32_t sides; // A twin goes with the operand on its side.
   bool depth_inner;
   const int64_t *extents;
 } GemmCopies;

@@ -90,7 +90,8 @@ static Kernel *tail_sum_kernel(const Problem *gemm, const Target *target, const 
                                const Partials *partials) {
   enum { WARPS = 4, BLOCK_ELEMENTS = 1024 };
   TiledGemmConfig config = tiling->config;
-  int rows = (int)min64(config.tile_m & -config.tile_m, BLOCK_ELEMENTS / next_power_of_two(config.tile_n));
+  int rows =
+      (int)min64(config.tile_m & -config.tile_m, BLOCK_ELEMENTS / next_power_of_two(config.tile_n));
   int64_t piece[] = {1, rows, config.tile_n};
   int64_t counts[] = {config.tail, config.cluster, config.tile_m / rows};
   KernelShape shape = {.warps = WARPS};
@@ -102,7 +103,8 @@ static Kernel *tail_sum_kernel(const Problem *gemm, const Target *target, const 
     Window window = tiling_place_group(kernel, tiling,
                                        index_offset(digits[0], tiling->whole_groups), digits[1]);
     window.origin[AXIS_M] = index_add(window.origin[AXIS_M], index_scale(digits[2], rows));
-    Expr within = tile_at(kernel, &(Window){.extents = {1, rows, config.tile_n}}, point_of(gemm->pool, piece));
+    Expr within = tile_at(kernel, &(Window){.extents = {1, rows, config.tile_n}},
+                          point_of(gemm->pool, piece));
     Expr point = index_add(index_scale(item, rows * piece[AXIS_N]), within);
     add_up(gemm, tiling, partials, point,
            tile_inside(kernel, &window, AXIS_BIT(AXIS_M) | AXIS_BIT(AXIS_N)), totals);

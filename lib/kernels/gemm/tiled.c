@@ -20,6 +20,12 @@ static Fetched fetch_raw(Kernel *kernel, const Window *window, DotOperand operan
   return tile_operand(kernel, operand);
 }
 
+static bool is_read_once(const Tiling *tiling, const DotOperand *operand) {
+  int64_t readers = operand->side_axis == tiling->rows ? tiling->column_tiles : tiling->row_groups;
+  return readers == 1 &&
+         (tiling->extents[AXIS_BATCH] == 1 || expr_varies_along(operand->element, AXIS_BATCH));
+}
+
 static void multiply(Kernel *kernel, const Tiling *tiling, GemmOperands operands, const Item *item,
                      const Expr *sums) {
   TiledGemmConfig config = tiling->config;
@@ -28,6 +34,7 @@ static void multiply(Kernel *kernel, const Tiling *tiling, GemmOperands operands
     windows[i] = item->window;
     operands.of[i].same_in_cluster = operands.of[i].side_axis == tiling->columns;
     operands.of[i].junk_past_side = true;
+    operands.of[i].read_once = is_read_once(tiling, &operands.of[i]);
     if (tiling_copies(config, operands.of[i].side_axis))
       windows[i].extents[AXIS_K] = tiling_padded_depth(tiling);
     gemm_pick_batch(kernel, &operands.of[i], &windows[i]);
@@ -101,7 +108,7 @@ Refusal tiled_gemm(Schedule *schedule, const Config *whole_config) {
   const int64_t *extents = problem->extents;
   int64_t padded[] = {extents[AXIS_BATCH], extents[AXIS_M], extents[AXIS_N],
                       tiling_padded_depth(&tiling)};
-  GemmCopies copies = {config.copy_lhs, config.copy_rhs,
+  GemmCopies copies = {gemm_sides(config.copy_lhs, config.copy_rhs),
                        tile_wants_depth_inner(target, operands.of->format), padded};
   if ((refusal = gemm_copy_operands(schedule, &operands, copies)) ||
       (refusal = check_raw(&operands, &tiling)))

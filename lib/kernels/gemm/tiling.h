@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/config.h"
-#include "kernels/schedule.h"
+#include "kernels/gemm/operands.h"
 
 enum { AXIS_SPLIT = GEMM_RANK };
 
@@ -20,7 +20,7 @@ typedef struct Tiling {
 Tiling tiling_of(const Problem *gemm, TiledGemmConfig config);
 
 static inline bool tiling_copies(TiledGemmConfig config, int side_axis) {
-  return side_axis == AXIS_M ? config.copy_lhs : config.copy_rhs;
+  return gemm_sides(config.copy_lhs, config.copy_rhs) & AXIS_BIT(side_axis);
 }
 
 // A copy is padded along K to whole steps.

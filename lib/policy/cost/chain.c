@@ -121,7 +121,7 @@ double cost_of_attention(const Schedule *schedule, const Step *step, const Confi
       products_us(&block, scores * depth) * (1 + 256.0 / config.tile_key / config.tile_key);
   double softmax =
       arithmetic_us(&block, scores * (SOFTMAX_NODES + nodes_of(&block, attention->unmasked_score)) +
-                                (double)config.tile_query * config.tile_value / 2);
+                                config.tile_query * (ROW_NODES + config.tile_value / 2.0));
   double crowd = fmax(1, config.warps * together(&block) / BUSY_WARPS);
   double busy = fmax(products, softmax) + DOT_LATENCY_US / crowd +
                 fmin(products, softmax) * fmin(1, exposed[config.overlap] * 2 / fmin(crowd, 2));
@@ -131,7 +131,8 @@ double cost_of_attention(const Schedule *schedule, const Step *step, const Confi
 
   double mean, most;
   count_steps(problem, config, &mean, &most);
-  double tile_us = (config.query_stages > 1 ? 0.5 : 1.5) * LATENCY_US / together(&block) + softmax;
+  double tile_us = (config.query_stages > 1 ? 0.5 : 1.5) * LATENCY_US / together(&block) +
+                   FIRST_STEP_SHARE * softmax;
   double rounds = ceil((double)block.facts->items / units(&block));
   double tiles =
       (double)(ceil_div(problem->extents[ATTENTION_QUERY], config.tile_query) * config.band) /

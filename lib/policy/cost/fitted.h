@@ -4,8 +4,8 @@
 // A slowdown is a time over the roofline's, and a share is a part of a peak rate.
 
 // These are read off the benchmark's workloads. Random problems are too small to show them.
-static const double GEMM_SLOWDOWN = 1; // Of a tiled GEMM that waits for memory.
 static const double WGMMA_SHARE = 1.045;
+static const double SPARE_POWER_SHARE = 0.3; // Of idle units' part, what the others gain in clock.
 static const double FMA_SHARE = 0.63;
 static const double FMA_REUSE = 14; // A tile that uses each operand so often has half that share.
 static const double BLAS_SHARE = 0.985; // On a large aligned problem.
@@ -21,35 +21,39 @@ static const double NARROW_SLOWDOWN = 1.7; // The same, where they hold items of
   X(GAP_US,                0.8474) /* Between two steps of a dispatch. */                           \
   X(LATENCY_US,            0.6011) /* Of a load that misses L2. */                                  \
   X(NODE_OPERATIONS,       4.2575) /* For a node of an expression; an instruction counts as two. */ \
-  X(L2_SHARE,              0.1773) /* L2's bytes for each f32 operation. */                         \
+  X(L2_SHARE,              0.1984) /* L2's bytes for each f32 operation. */                         \
   X(L2_KEPT_SHARE,         0.1553) /* Of L2, for results that are not yet in memory. */             \
   X(TURN_OPERATIONS,       321.84) /* A unit's f32 operations while L1 looks up a line. */          \
   X(L2_STORE_SHARE,        0.8162) /* L2's rate of stored sectors, over memory's rate. */           \
   X(MAP_SLOWDOWN,          1.0685)                                                                  \
   X(THIN_SLOWDOWN,         1.3114) /* With one element in flight for each thread. */                \
-  X(GEMM_START_US,         0.4026)                                                                  \
-  X(GEMM_UNIT_DRAW,        1.4086) /* What one unit can draw from L2 alone, over its part. */       \
-  X(OFF_SECTOR_SLOWDOWN,   1.4420) /* Of fetching rows that start inside a sector. */               \
-  X(CLIPPED_ROW_US,        0.0028) /* For the copy engine to fill a row with zeros. */              \
-  X(STAGING_NODES,         0.9210) /* For a result to pass through shared memory. */                \
-  X(STORE_NODES,           5.0282) /* For a store by a thread. */                                   \
-  X(STORE_BYTES,           5.9590) /* The fetched bytes that such a store is worth. */              \
-  X(DRAIN_SHARE,           0.1359) /* What a block waits of its tile's way to L2. */                \
-  X(LAST_DRAIN_SHARE,      0.6436)                                                                  \
-  X(GEMM_STEP_US,          0.1355) /* For a stage to go round between fetching and computing. */    \
-  X(RAW_STEP_US,           0.1221) /* The waits of a step whose operand is made in registers. */    \
-  X(CLUSTER_US,            1.1702) /* To start and end a cluster in step. */                        \
-  X(WGMMA_COLUMNS,         26.546) /* With so few, it has half its rate. */                         \
-  X(TEAM_SHARE,            0.8333) /* Of wgmma's, for one warpgroup alone. */                       \
-  X(BLAS_START_US,         2.3074)                                                                  \
-  X(BLAS_SLOWDOWN,         1.0462)                                                                  \
-  X(BLAS_UNALIGNED_SHARE,  0.2691) /* Where it falls back on its oldest kernels. */                 \
-  X(BLAS_STEP_US,          0.1313) /* For a line of K, in its smallest tiles. */                    \
-  X(BLAS_OLD_STEP_US,      1.3796) /* The same, in its oldest. */                                    \
-  X(BLAS_IDLE_SHARE,       0.0951) /* Of a wave of its usual tiles. */                              \
-  X(BLAS_BYTE_IDLE_SHARE,  0.7734) /* The same for integers, which have fewer kernels. */           \
-  X(BLAS_SPLIT_US,         5.6764) /* To split K and add the parts. */                              \
-  X(BLAS_NODE_SHARE,       0.9710) /* Of the time for an epilogue's nodes. */                       \
+  X(GEMM_START_US,         0.6599)                                                                  \
+  X(GEMM_UNIT_DRAW,        1.2744) /* What one unit can draw from L2 alone, over its part. */       \
+  X(SHORT_PIECE_SHARE,     0.0812) /* What DRAM loses on rows that come a line at a time. */        \
+  X(IDLE_UNIT_SHARE,       0.1098) /* What it loses beside that, for the units that do not ask. */  \
+  X(THREADED_SHARE,        2.8133) /* What it loses on an operand that fetching warps load. */      \
+  X(DRIFT_SHARE,           0.2424) /* What L2 loses once blocks have drifted apart. */              \
+  X(OFF_SECTOR_SLOWDOWN,   1.6059) /* Of fetching rows that start inside a sector. */               \
+  X(CLIPPED_ROW_US,        0.0038) /* For the copy engine to fill a row with zeros. */              \
+  X(STAGING_NODES,         0.8031) /* For a result to pass through shared memory. */                \
+  X(STORE_NODES,           7.2132) /* For a store by a thread. */                                   \
+  X(STORE_BYTES,           4.1043) /* The fetched bytes that such a store is worth. */              \
+  X(DRAIN_SHARE,           0.1077) /* What a block waits of its tile's way to L2. */                \
+  X(LAST_DRAIN_SHARE,      0.3971)                                                                  \
+  X(GEMM_STEP_US,          0.1334) /* For a stage to go round between fetching and computing. */    \
+  X(RAW_STEP_US,           0.1011) /* The waits of a step whose operand is made in registers. */    \
+  X(RAW_ELEMENT_NODES,     5.7720) /* To read it an element at a time. */                           \
+  X(CLUSTER_US,            1.5517) /* To start and end a cluster in step. */                        \
+  X(WGMMA_COLUMNS,         28.839) /* With so few, it has half its rate. */                         \
+  X(BLAS_START_US,         1.4229)                                                                  \
+  X(BLAS_SLOWDOWN,         1.1010)                                                                  \
+  X(BLAS_UNALIGNED_SHARE,  0.1994) /* Where it falls back on its oldest kernels. */                 \
+  X(BLAS_STEP_US,          0.1383) /* For a line of K, in its smallest tiles. */                    \
+  X(BLAS_OLD_STEP_US,      0.7361) /* The same, in its oldest. */                                    \
+  X(BLAS_IDLE_SHARE,       0.0592) /* Of a wave of its usual tiles. */                              \
+  X(BLAS_RARE_IDLE_SHARE,  0.4567) /* The same for integers and tf32, with fewer kernels. */        \
+  X(BLAS_SPLIT_US,         2.0038) /* To split K and add the parts. */                              \
+  X(BLAS_NODE_SHARE,       1.1448) /* Of the time for an epilogue's nodes. */                       \
   X(REDUCE_ROUND_US,       0.7788) /* For a block to take one round of loads. */                    \
   X(REDUCE_UNIT_DRAW,      3.2135) /* What one unit can draw from memory alone, over its part. */   \
   X(EDGE_NODES,            8.0226) /* To find a single item at a row's edge. */                     \
@@ -63,11 +67,13 @@ static const double NARROW_SLOWDOWN = 1.7; // The same, where they hold items of
   X(MERGE_INSTRUCTIONS,    24.491)                                                                  \
   X(LEVEL_INSTRUCTIONS,    3.3229) /* For each level of merging on chip. */                         \
   X(COUNT_INSTRUCTIONS,    7.0000)                                                                  \
-  X(DOT_LATENCY_US,        0.1548) /* From starting a dot to reading its result. */                 \
-  X(SOFTMAX_NODES,         6.8446) /* For each score, beside its own formula. */                    \
-  X(EXPOSED_SHARE,         0.4676) /* What is not hidden of the softmax or the products. */         \
-  X(EXPOSED_DOTS_SHARE,    0.2933) /* The same, where dots overlap the softmax. */                  \
-  X(EXPOSED_TURNS_SHARE,   0.2176) /* The same, where warpgroups take turns. */                     \
+  X(DOT_LATENCY_US,        0.2002) /* From starting a dot to reading its result. */                 \
+  X(SOFTMAX_NODES,         5.4912) /* For each score, beside its own formula. */                    \
+  X(ROW_NODES,             54.041) /* For each query in each step: its maximum, sum and scale. */   \
+  X(FIRST_STEP_SHARE,      1.1274) /* Of a softmax, that a tile's first and last step expose. */    \
+  X(EXPOSED_SHARE,         0.3663) /* What is not hidden of the softmax or the products. */         \
+  X(EXPOSED_DOTS_SHARE,    0.2271) /* The same, where dots overlap the softmax. */                  \
+  X(EXPOSED_TURNS_SHARE,   0.1806) /* The same, where warpgroups take turns. */                     \
   X(CHAIN_STAGE_PENALTY,   0.0710) /* With one stage in flight; it falls with more. */              \
   X(CHAIN_STEP_US,         0.2462) /* The waits of a recurrence's step. */                          \
   X(STATE_NODES,           1.0946) /* For each element that passes between its dots. */             \

@@ -64,7 +64,7 @@ typedef struct Tile {
 typedef struct Supply {
   double rows, columns; // With a twin's.
   double bytes;
-  double threaded_nodes, raw_nodes;
+  double threaded_side, threaded_nodes, raw_nodes;
   double clipped_rows; // That the copy engine must fill with zeros in the last step.
 } Supply;
 
@@ -95,9 +95,10 @@ static Supply supply_of(const Tile *tile) {
     if (is_left && config.raw) {
       fetched = gemm_raw_load(&(DotOperand){fetched, .side_axis = sides[i], .depth_axis = AXIS_K});
       bool by_elements = index_fastest_axis(fetched->operands[0]) != AXIS_K;
-      supply.raw_nodes += elements * (nodes + by_elements);
+      supply.raw_nodes += elements * (nodes + by_elements * RAW_ELEMENT_NODES);
     } else if (tile->facts->threaded_fetches >> fetches++ & 1) {
       supply.threaded_nodes += elements * (nodes + 2);
+      supply.threaded_side += side;
     }
     *(is_left ? &supply.rows : &supply.columns) += side;
     int bytes = shunt_type_bytes(fetched->type), sharers = is_left ? 1 : config.cluster;
@@ -121,14 +122,19 @@ static double waiting_us(const Tile *tile, const Supply *supply) {
          unit_arithmetic_us(tile, supply->threaded_nodes);
 }
 
+// The matrix units are short of power, so those that work gain from those that do not.
+static double clock_gain(const Tile *tile) {
+  double blocks = (double)tile->facts->launch.blocks;
+  return 1 + SPARE_POWER_SHARE * fmin(1 - fmin(blocks / tile->units, 1), 0.25);
+}
+
 // A warp that makes its operand in registers multiplies only afterwards, and waits for that.
 static double step_us(const Tile *tile, Supply supply) {
   const Target *target = tile->schedule->target;
   const Gemm *gemm = &tile->problem->gemm;
   TiledGemmConfig config = tile->config;
   double rate = cost_gemm_peak_rate(target, gemm) / tile->units *
-                tile_efficiency(target, gemm, supply.rows, supply.columns) *
-                (config.teams > 1 ? TEAM_SHARE : 1);
+                tile_efficiency(target, gemm, supply.rows, supply.columns) * clock_gain(tile);
   double multiply_us = 2 * supply.rows * supply.columns * config.tile_k / rate;
   if (config.raw)
     multiply_us += unit_arithmetic_us(tile, supply.raw_nodes) + RAW_STEP_US / tile->together;
@@ -161,18 +167,31 @@ static double thread_stores(const Tile *tile) {
                                   BUFFER_ALIGNMENT / shunt_type_bytes(output->value->type));
 }
 
+// Results leave in whole chunks, though a trimmed tile fills only part of its last.
+static double staged_results(const Tile *tile) {
+  enum { CHUNK_COLUMNS = 64 };
+  TiledGemmConfig config = tile->config;
+  int columns = config.swap ? config.tile_m : config.tile_n;
+  return (double)(config.swap ? config.tile_n : config.tile_m) *
+         (double)round_up(columns, min64(CHUNK_COLUMNS, 1 << floor_log2(columns)));
+}
+
 static double epilogue_us(const Tile *tile) {
-  double nodes = tile->outputs.nodes + STAGING_NODES + STORE_NODES * thread_stores(tile);
-  return unit_arithmetic_us(tile, nodes * tile->config.tile_m * tile->config.tile_n) +
+  double nodes = STAGING_NODES + STORE_NODES * thread_stores(tile);
+  return unit_arithmetic_us(tile, nodes * staged_results(tile) + tile->outputs.nodes *
+                                                                     tile->config.tile_m *
+                                                                     tile->config.tile_n) +
          DRAIN_SHARE * draining_us(tile) +
          (tile->facts->overlaps_next_item ? 0 : LATENCY_US / tile->together);
 }
 
 static double waves_us(const Tile *tile, double waves, double steps) {
+  enum { DRIFTED_WAVES = 32 };
   Supply supply = supply_of(tile);
   // Their many small pieces keep fetches waiting.
-  supply.bytes +=
-      STORE_BYTES * thread_stores(tile) * tile->config.tile_m * tile->config.tile_n / steps;
+  supply.bytes += STORE_BYTES * thread_stores(tile) * staged_results(tile) / steps;
+  // L2 serves blocks best that ask for the same lines together, and over many waves they do not.
+  supply.bytes *= 1 + DRIFT_SHARE * fmin(waves / DRIFTED_WAVES, 1);
   double step = step_us(tile, supply), finish = epilogue_us(tile);
   double multiply = (steps - 1) * step + fmax(step, supply.clipped_rows * CLIPPED_ROW_US);
   // One team finishes its tile while the other multiplies.
@@ -186,6 +205,18 @@ static double tail_us(const Tile *tile, double parts, double steps) {
                  gemm_product_count(&tile->problem->gemm);
   return waves_us(tile, ceil(parts / tile->units), steps) +
          bytes / tile->schedule->target->memory_rate;
+}
+
+// DRAM gives less where rows are read in short pieces, and less again if few units ask, or if a few
+// fetching warps must wait for each round of their loads.
+static double memory_slowdown(const Tile *tile) {
+  Supply supply = supply_of(tile);
+  double piece_bytes = tile->config.tile_k * shunt_type_bytes(tile->problem->gemm.lhs->type);
+  double idle = 1 - fmin(tile->count / tile->units, 1);
+  double threaded =
+      tile->facts->overlaps_next_item ? supply.threaded_side / (supply.rows + supply.columns) : 0;
+  return 1 + THREADED_SHARE * threaded +
+         (SHORT_PIECE_SHARE + IDLE_UNIT_SHARE * idle) * fmin(1, CACHE_LINE_BYTES / piece_bytes);
 }
 
 double cost_of_tiled_gemm(const Schedule *schedule, const Step *step, const Config *whole_config) {
@@ -210,6 +241,6 @@ double cost_of_tiled_gemm(const Schedule *schedule, const Step *step, const Conf
   double last_us = epilogue_us(&tile);
   return GEMM_START_US + (config.cluster > 1 ? CLUSTER_US : 0) +
          work_overlapped_us(compute_us - last_us,
-                            GEMM_SLOWDOWN * gemm_memory_us(schedule, step->problem)) +
+                            memory_slowdown(&tile) * gemm_memory_us(schedule, step->problem)) +
          work_overlapped_us(last_us, LAST_DRAIN_SHARE * draining_us(&tile));
 }

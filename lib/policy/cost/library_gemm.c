@@ -21,16 +21,18 @@ bool cost_library_is_aligned(const LibraryGemm *call) {
   return true;
 }
 
-// However small its tiles, the library walks K a line at a time. It splits K only where a single
-// product has very few tiles.
-static double library_walk_us(const Target *target, const LibraryGemm *call, bool aligned) {
+// However small its tiles, the library walks K a line at a time.
+static double library_walk_us(const LibraryGemm *call, bool aligned) {
   double steps = (double)ceil_div(call->k * shunt_type_bytes(call->lhs.type), CACHE_LINE_BYTES);
-  if (!aligned)
-    return steps * BLAS_OLD_STEP_US;
+  return steps * (aligned ? BLAS_STEP_US : BLAS_OLD_STEP_US);
+}
+
+// It splits K only where a single product has very few tiles, and not for f32.
+static double library_splits(const Target *target, const LibraryGemm *call, bool aligned) {
   double tiles = (double)(ceil_div(call->m, LEAST_TILE) * ceil_div(call->n, LEAST_TILE));
-  double splits = call->batch == 1 ? target->compute_units / tiles : 1;
-  double whole_us = steps * BLAS_STEP_US;
-  return splits < FEWEST_SPLITS ? whole_us : fmin(whole_us, whole_us / splits + BLAS_SPLIT_US);
+  double splits = target->compute_units / tiles;
+  bool may_split = aligned && call->batch == 1 && call->lhs.type != SHUNT_F32;
+  return may_split && splits >= FEWEST_SPLITS ? splits : 1;
 }
 
 static double library_rate(const Target *target, const Gemm *gemm, bool aligned) {
@@ -47,6 +49,10 @@ static double covered_side(int64_t side) {
   return (double)round_up(side, min64(next_power_of_two(side), LEAST_TILE));
 }
 
+static bool has_many_kernels(const Gemm *gemm) {
+  return type_is_float(gemm->lhs->type) && !(gemm->lhs->type == SHUNT_F32 && gemm->relaxed);
+}
+
 // Its tiles are not known, so a share of the last wave counts as idle.
 double cost_of_library_gemm(const Schedule *schedule, const Step *step) {
   const Target *target = schedule->target;
@@ -56,15 +62,20 @@ double cost_of_library_gemm(const Schedule *schedule, const Step *step) {
   double points = (double)problem_points(step->problem, AXIS_K);
   double wave = fmin(points, (double)target->compute_units * USUAL_TILE * USUAL_TILE);
   double covered = (double)call->batch * covered_side(call->m) * covered_side(call->n) +
-                   wave * (type_is_float(gemm->lhs->type) ? BLAS_IDLE_SHARE : BLAS_BYTE_IDLE_SHARE);
+                   wave * (has_many_kernels(gemm) ? BLAS_IDLE_SHARE : BLAS_RARE_IDLE_SHARE);
   double multiply_us = 2 * covered * (double)call->k / library_rate(target, gemm, aligned);
   double nodes = points * (work_of_outputs(schedule, step->problem).nodes + STAGING_NODES);
-  double compute_us = work_overlapped_us(multiply_us, library_walk_us(target, call, aligned)) +
-                      BLAS_NODE_SHARE * work_arithmetic_us(target, nodes);
+  double epilogue_us = BLAS_NODE_SHARE * work_arithmetic_us(target, nodes);
+  double memory_us = BLAS_SLOWDOWN * gemm_memory_us(schedule, step->problem);
+  double walk_us = library_walk_us(call, aligned);
+  double part_us = walk_us / library_splits(target, call, aligned);
+  double whole_us =
+      work_overlapped_us(work_overlapped_us(multiply_us, walk_us) + epilogue_us, memory_us);
+  double split_us =
+      work_overlapped_us(work_overlapped_us(multiply_us, part_us) + epilogue_us, memory_us);
   double drain_us =
       wave * shunt_type_bytes(call->result.type) / (L2_STORE_SHARE * target->memory_rate);
-  return BLAS_START_US + LAST_DRAIN_SHARE * drain_us +
-         work_overlapped_us(compute_us, BLAS_SLOWDOWN * gemm_memory_us(schedule, step->problem));
+  return BLAS_START_US + LAST_DRAIN_SHARE * drain_us + fmin(whole_us, split_us + BLAS_SPLIT_US);
 }
 
 const char *cost_library_advantage(const Schedule *schedule) {

@@ -1,90 +1,12 @@
-// Configs for the tiled GEMM: a few tile shapes for each kind of instruction, cut down to the
-// problem.
+// Configs for the tiled GEMM: a menu's shapes, cut down to the problem.
 #include <string.h>
 
 #include "kernels/gemm/operands.h"
 #include "kernels/gemm/tiling.h"
+#include "policy/select/gemm_menus.h"
 #include "policy/select/selectors.h"
 #include "support/numbers.h"
-
-// Rows are the side that the instruction wants long.
-typedef struct Shape {
-  int rows, columns, depth_bytes, warps;
-  int cluster, teams, blocks; // The last share a compute unit. 0 stands for 1.
-  int most_stages;            // 0 for the menu's.
-} Shape;
-
-typedef struct Menu {
-  int least_rows, least_columns, most_stages;
-  int staging_bytes_a_warp; // Shared memory to leave beside the stages.
-  Shape shapes[12];         // Largest first; zeros end it.
-} Menu;
-
-// clang-format off
-// Teams store while they fetch, and measure faster with a stage fewer than would fit.
-static const Menu wgmma_menu = {64, 16, 8, 4096, {
-    {128, 256, 128, 8, .cluster = 2},
-    {128, 256, 128, .warps = 8},
-    {256, 128, 128, .warps = 8},
-    {128, 128, 128, 4, .cluster = 2, .teams = 2, .most_stages = 5},
-    {128, 128, 128, 4, .teams = 2, .most_stages = 5},
-    {128, 128, 128, .warps = 8},
-    {128,  64, 128, .warps = 8},
-    { 64,  64, 128, .warps = 4},
-    { 64,  32, 256, .warps = 4},
-    { 64,  32, 512, 4, .blocks = 2}}};
-
-// For a raw operand. Its warps stop at every step, so steps are long and several warpgroups share a
-// compute unit.
-static const Menu raw_wgmma_menu = {64, 16, 8, 4096, {
-    {128, 256, 128, .warps = 8},
-    {128, 128, 256, .warps = 8},
-    {128,  32, 512, .warps = 8},
-    { 64,  64, 256, 4, .blocks = 2},
-    { 64,  32, 512, 4, .blocks = 2}}};
-
-// Each warp has whole rows.
-static const Menu raw_mma_sync_menu = {64, 16, 4, 0, {
-    {128, 128, 128, .warps = 8},
-    { 64,  64, 256, 4, .blocks = 2}}};
-
-static const Menu mma_sync_menu = {32, 16, 4, 0, {
-    {128, 256,  64, .warps = 8},
-    {128, 128,  64, .warps = 4},
-    {128,  64, 128, .warps = 4},
-    { 64,  64, 128, .warps = 4},
-    { 64,  32, 128, .warps = 4}}};
-
-// Beside tcgen05, fp8 fragments take so many registers that a 64x64 part for each warp spills.
-static const Menu small_mma_sync_menu = {32, 16, 4, 0, {
-    {128, 128,  64, .warps = 8},
-    {128,  64, 128, .warps = 4},
-    { 64,  32, 128, .warps = 4}}};
-
-// The loads of AMD's next stage wait in registers, so two stages in shared memory are enough.
-static const Menu mfma_menu = {32, 32, 2, 0, {
-    {256, 256,  64, .warps = 8},
-    {256, 128,  64, .warps = 4},
-    {128, 128, 128, .warps = 4},
-    {128,  64, 128, .warps = 4},
-    { 64,  64, 128, .warps = 4},
-    { 32,  32, 256, .warps = 4}}};
-
-static const Menu wmma_menu = {32, 32, 2, 0, {
-    {128, 128,  64, .warps = 8},
-    {128,  64,  64, .warps = 4},
-    { 64,  64, 128, .warps = 4},
-    { 32,  32, 128, .warps = 4}}};
-
-static const Menu fma_menu = {16, 16, 3, 0, {
-    {128, 128,  64, .warps = 8},
-    { 64,  64,  64, .warps = 4},
-    { 32,  32, 128, .warps = 4}}};
-
-// RDNA's 64-bit arithmetic is too slow to gain from a larger tile, which would spill.
-static const Menu slow_fma_menu = {16, 16, 2, 0, {
-    { 32,  32,  64, .warps = 4}}};
-// clang-format on
+#include "tile/thread.h"
 
 typedef struct Selection {
   const Problem *problem;
@@ -105,7 +27,7 @@ static int band_for(const Selection *selection, int rows, int columns, int64_t c
   enum { TALLEST = 16 }; // Past this, a band's stores scatter over too many pages.
   int64_t line_bytes = selection->problem->extents[AXIS_K] * selection->element_bytes;
   int64_t lines_in_l2 = selection->target->l2_bytes / 4 / line_bytes;
-  int64_t square = max64(8, (int64_t)8 * columns / rows);
+  int64_t square = max64(8, 8 * next_power_of_two(columns) / rows);
   bool taller = column_extent > lines_in_l2 && lines_in_l2 >= (int64_t)TALLEST * rows;
   return (int)max64(square, taller ? TALLEST : 0);
 }
@@ -115,6 +37,7 @@ typedef struct Stance {
   const Menu *menu;
   bool swap;
   int raw_bytes; // Of an element of the raw operand, or 0.
+  int columns;   // In place of the shape's, or 0.
 } Stance;
 
 // Twins share what the shape gives their side. Rows cannot be fewer than the warps need, so there
@@ -132,6 +55,16 @@ static Shape share_with_twin(Shape shape, bool on_rows, int columns) {
   return shape;
 }
 
+// An operand that lies along the columns is fetched in whole lines, and slowly unless they are
+// aligned.
+static int column_grain(const Selection *selection, bool swap) {
+  const GemmOperands *operands = &selection->operands;
+  const DotOperand *operand = swap ? &operands->lhs : &operands->rhs;
+  bool lies_along =
+      gemm_lies_along_side(operand) && !tile_wants_depth_inner(selection->target, operand->format);
+  return lies_along ? CACHE_LINE_BYTES / selection->element_bytes : 16;
+}
+
 static TiledGemmConfig fit_shape(const Selection *selection, Stance stance, Shape shape) {
   const Menu *menu = stance.menu;
   const Gemm *gemm = &selection->problem->gemm;
@@ -145,6 +78,10 @@ static TiledGemmConfig fit_shape(const Selection *selection, Stance stance, Shap
     shape = share_with_twin(shape, twin_rows, fitted(shape.columns, column_extent, 1));
   int rows = fitted(shape.rows, row_extent, menu->least_rows);
   int columns = fitted(shape.columns, column_extent, menu->least_columns);
+  if (stance.columns)
+    columns = stance.columns;
+  else if (!is_power_of_two(columns))
+    columns -= columns % column_grain(selection, swap);
   int bytes = selection->element_bytes, row_bytes = stance.raw_bytes ? stance.raw_bytes : bytes;
   int depth = fitted(shape.depth_bytes / bytes, extents[AXIS_K],
                      (int)max64(8, 32 / min64(bytes, row_bytes)));
@@ -197,7 +134,29 @@ static TiledGemmConfig split_to_fill(const Selection *selection, TiledGemmConfig
   return config;
 }
 
+// How long the busiest unit works, in columns. A tile costs a few more than it has.
+static int64_t busiest_load(const Selection *selection, TiledGemmConfig config, int columns) {
+  enum { OVERHEAD_COLUMNS = 8 };
+  *(config.swap ? &config.tile_m : &config.tile_n) = columns;
+  int64_t tiles = tiling_of(selection->problem, config).groups * config.cluster;
+  return ceil_div(tiles, selection->target->compute_units) * (columns + OVERHEAD_COLUMNS);
+}
+
+// The width that fills whole waves best, or 0 if a smaller shape does that.
+static int best_columns(const Selection *selection, TiledGemmConfig config) {
+  int widest = config.swap ? config.tile_m : config.tile_n, best = widest;
+  int grain = column_grain(selection, config.swap), half = (int)next_power_of_two(widest) / 2;
+  for (int columns = widest - grain; columns >= max64(half, grain); columns -= grain)
+    if (busiest_load(selection, config, columns) < busiest_load(selection, config, best))
+      best = columns;
+  return best > half ? best : 0;
+}
+
 static void offer(Selection *selection, TiledGemmConfig tiled) {
+  // A second team would have nothing to do.
+  if (tiled.teams > 1 &&
+      tiling_of(selection->problem, tiled).items <= selection->target->compute_units)
+    return;
   Config config = {{0}};
   config.tiled_gemm = tiled;
   for (int i = 0; i < selection->configs.count; i++)
@@ -206,18 +165,47 @@ static void offer(Selection *selection, TiledGemmConfig tiled) {
   PUSH(expr_arena(selection->problem->pool), &selection->configs, config);
 }
 
-static void offer_menu(Selection *selection, Stance stance) {
-  for (const Shape *shape = stance.menu->shapes; shape->rows; shape++) {
-    TiledGemmConfig config = fit_shape(selection, stance, *shape);
-    offer(selection, config);
-    offer(selection, split_to_fill(selection, config));
-  }
+// Small tiles are for filling the GPU, or for a thin problem. Else they only fetch more.
+static bool is_needlessly_small(const Selection *selection, TiledGemmConfig config) {
+  enum { SIDE = 128, MANY_WAVES = 8, LONG_K = 512 };
+  const int64_t *extents = selection->problem->extents;
+  return config.tile_m * config.tile_n * gemm_product_count(&selection->problem->gemm) <
+             SIDE * SIDE &&
+         min64(extents[AXIS_M], extents[AXIS_N]) >= 2 * SIDE && extents[AXIS_K] >= LONG_K &&
+         tiling_of(selection->problem, config).groups >=
+             (int64_t)MANY_WAVES * selection->target->compute_units;
 }
 
-enum { LHS_BIT = 1, RHS_BIT = 2 };
+// The columns that leave a team's epilogue enough registers, as audits found them.
+static int most_team_columns(const Problem *gemm) {
+  enum { WITHOUT_LOADS = 208, WITH_VECTORS = 192, WITH_MATRICES = 128 };
+  int most = gemm->output_count > 1 ? WITH_MATRICES : WITHOUT_LOADS;
+  ExprList nodes = expr_nodes(&gemm->outputs->value, 1);
+  for (int i = 0; i < nodes.count; i++) {
+    Expr node = nodes.items[i];
+    bool is_matrix = expr_varies_along(node, AXIS_M) && expr_varies_along(node, AXIS_N);
+    if (node->op == EXPR_LOAD)
+      most = (int)min64(most, is_matrix ? WITH_MATRICES : WITH_VECTORS);
+  }
+  return most;
+}
 
-static uint32_t side_bit(int side_axis) {
-  return side_axis == AXIS_M ? LHS_BIT : RHS_BIT;
+static void offer_menu(Selection *selection, Stance stance) {
+  for (const Shape *listed = stance.menu->shapes; listed->rows; listed++) {
+    Shape shape = *listed;
+    if (shape.teams)
+      shape.columns = (int)min64(shape.columns, most_team_columns(selection->problem));
+    TiledGemmConfig config = fit_shape(selection, stance, shape);
+    if (stance.menu->free_columns && is_needlessly_small(selection, config))
+      continue;
+    offer(selection, config);
+    offer(selection, split_to_fill(selection, config));
+    if (stance.menu->free_columns && config.cluster == 1) {
+      Stance trimmed = stance;
+      trimmed.columns = best_columns(selection, config);
+      offer(selection, fit_shape(selection, trimmed, shape));
+    }
+  }
 }
 
 // The sides whose operands would pass through registers, which a copy made beforehand avoids.
@@ -228,7 +216,7 @@ static uint32_t threaded_sides(const Selection *selection) {
       continue;
     uint32_t fetches = tile_facts(trial.steps.items[0].kernel)->threaded_fetches, sides = 0;
     for (int j = 0; j < selection->operands.count; j++)
-      sides |= fetches >> j & 1 ? side_bit(selection->operands.of[j].side_axis) : 0;
+      sides |= fetches >> j & 1 ? AXIS_BIT(selection->operands.of[j].side_axis) : 0;
     return sides;
   }
   return 0;
@@ -239,8 +227,8 @@ static void offer_copies(Selection *selection, int first, uint32_t sides) {
   for (int i = first, end = selection->configs.count; i < end; i++) {
     for (uint32_t copies = sides; copies; copies = (copies - 1) & sides) {
       TiledGemmConfig config = selection->configs.items[i].tiled_gemm;
-      config.copy_lhs = (copies & LHS_BIT) != 0;
-      config.copy_rhs = (copies & RHS_BIT) != 0;
+      config.copy_lhs = (copies & AXIS_BIT(AXIS_M)) != 0;
+      config.copy_rhs = (copies & AXIS_BIT(AXIS_N)) != 0;
       offer(selection, config);
     }
   }
@@ -265,43 +253,25 @@ static int raw_bytes(const Selection *selection, int side_axis) {
   return bytes;
 }
 
-static const Menu *menu_for(const Target *target, const DotOperand *operand) {
-  bool is_rdna = target->features & (FEATURE_WMMA | FEATURE_WMMA_PACKED);
-  if (operand->format == FORMAT_EXACT)
-    return is_rdna && type_bits(operand->element->type) == 64 ? &slow_fma_menu : &fma_menu;
-  if (is_rdna)
-    return &wmma_menu;
-  if (target_has(target, FEATURE_MFMA))
-    return &mfma_menu;
-  if (target_has(target, FEATURE_TCGEN05) &&
-      (operand->format == FORMAT_E4M3 || operand->format == FORMAT_E5M2))
-    return &small_mma_sync_menu;
-  return target_has(target, FEATURE_WGMMA) ? &wgmma_menu : &mma_sync_menu;
-}
-
-static const Menu *raw_menu_beside(const Menu *menu) {
-  return menu == &wgmma_menu ? &raw_wgmma_menu : menu == &mma_sync_menu ? &raw_mma_sync_menu : NULL;
-}
-
 Configs select_tiled_gemm(const Problem *problem, const Target *target) {
   GemmOperands operands = gemm_operands(problem, target, gemm_tiled_formats(target));
   Selection selection = {
       problem, target, operands, shunt_type_bytes(operands.lhs.element->type), {0}};
   const int64_t *extents = problem->extents;
-  const Menu *menu = menu_for(target, &operands.lhs);
-  bool swap = extents[AXIS_M] < min64(menu->least_rows, extents[AXIS_N]) && menu == &wgmma_menu;
+  const Menu *menu = gemm_menu(target, &operands.lhs);
+  bool swap = extents[AXIS_M] < min64(menu->least_rows, extents[AXIS_N]) && menu->free_columns;
   offer_menu(&selection, (Stance){menu, .swap = swap});
   uint32_t threaded = threaded_sides(&selection);
   offer_copies(&selection, 0, threaded);
 
   // Of two that could be raw, the smaller is the cheaper to copy.
-  bool rhs_is_raw =
-      threaded == RHS_BIT || (threaded != LHS_BIT && extents[AXIS_N] > extents[AXIS_M]);
+  bool rhs_is_raw = threaded == AXIS_BIT(AXIS_N) ||
+                    (threaded != AXIS_BIT(AXIS_M) && extents[AXIS_N] > extents[AXIS_M]);
   int side = rhs_is_raw ? AXIS_N : AXIS_M, first_raw = selection.configs.count;
-  Stance raw = {raw_menu_beside(menu), rhs_is_raw, raw_bytes(&selection, side)};
+  Stance raw = {menu->raw, rhs_is_raw, .raw_bytes = raw_bytes(&selection, side)};
   if (threaded && raw.menu && raw.raw_bytes) {
     offer_menu(&selection, raw);
-    offer_copies(&selection, first_raw, threaded & ~side_bit(side));
+    offer_copies(&selection, first_raw, threaded & ~AXIS_BIT(side));
   }
   return selection.configs;
 }

@@ -40,7 +40,8 @@ static Value *evaluate_registers(Frame *frame, Expr value, uint32_t first, uint3
   int count = 1 << __builtin_popcount(varying);
   Value *values = NEW_ARRAY(frame->lowering->builder->arena, Value, count);
   for (int i = 0; i < count; i++)
-    values[i] = frame_value(frame, value, bases_sum(&frame->layout.registers, first, bits_scatter(i, varying)));
+    values[i] = frame_value(frame, value,
+                            bases_sum(&frame->layout.registers, first, bits_scatter(i, varying)));
   return values;
 }
 

@@ -46,13 +46,14 @@ static void fetch_panel(Lowering *lowering, const Fetch *fetch, const SharedLayo
   PUSH(builder->arena, &arguments, lowering->arrival);
   Value column = llvm_i32(builder, panel * row_bytes / shunt_type_bytes(shared->type));
   add_box(lowering, &arguments, bulk, (Value[]){column, row});
-  Value no_hint = llvm_i64(builder, 0), no = llvm_i1(builder, false);
+  Value policy = llvm_i64(builder, EVICT_FIRST);
+  Value passes_through = llvm_i1(builder, fetch->operand.read_once && bulk->outgrows_l2);
   Value everyone = LLVMConstInt(llvm_integer_type(builder, 16), (1 << sharers) - 1, false);
   if (sharers > 1)
     copy(lowering, "g2s", bulk, arguments,
-         VALUES(everyone, no_hint, llvm_i1(builder, true), no, llvm_i32(builder, 0)));
+         VALUES(everyone, policy, llvm_i1(builder, true), passes_through, llvm_i32(builder, 0)));
   else
-    copy(lowering, "g2s.cta", bulk, arguments, VALUES(no_hint, no));
+    copy(lowering, "g2s.cta", bulk, arguments, VALUES(policy, passes_through));
 }
 
 static void fetch_part(Lowering *lowering, const Fetch *fetch, const SharedLayout *part,

@@ -88,8 +88,8 @@ bool plan_bulk(Kernel *kernel, int buffer, Expr offset, const Window *window,
   int bytes = shunt_type_bytes(box->type), row_bytes = shared_row_bytes(box);
   TensorMap map = {
       .offset = strides.offset * bytes, .element_bytes = bytes, .swizzle_bytes = row_bytes};
-  if (map.offset < 0 || map.offset % BUFFER_ALIGNMENT || row_bytes < 32 ||
- !box->outer_size || box->outer_size % 8)
+  if (map.offset < 0 || map.offset % BUFFER_ALIGNMENT || row_bytes < 32 || !box->outer_size ||
+      box->outer_size % 8)
     return false;
 
   PUSH(kernel->arena, &all,

@@ -3,7 +3,7 @@
 #include "support/numbers.h"
 #include "tile/passes/passes.h"
 
-enum { MOST_TILE_REGISTERS = 128, MOST_ELEMENTS_A_THREAD = 256 };
+enum { MOST_ELEMENTS_A_THREAD = 256 };
 
 static const Layout *keep(Kernel *kernel, Layout layout) {
   return arena_copy(kernel->arena, &layout, sizeof layout);
@@ -170,7 +170,7 @@ static Refusal lay_out_dot(Kernel *kernel, const Dot *dot) {
 // are fetched through registers take some, in the same warps or from the block's pool.
 static int most_tile_registers(const Kernel *kernel) {
   if (!kernel->chained)
-    return kernel->specialised && kernel->fetch_threads == 1 ? 208 : MOST_TILE_REGISTERS;
+    return kernel->specialised && kernel->fetch_threads == 1 ? 208 : USUAL_TILE_REGISTERS;
   if (kernel->specialised && kernel->shape.warps == WARPGROUP_WARPS && !kernel->shape.overlap)
     return 224;
   bool by_threads =

@@ -28,7 +28,8 @@ static int chunk_span(const Kernel *kernel, const Store *store, int threads, int
   return span_of(store->layout, threads, axis, (int)min64(limit, longest));
 }
 
-static SharedLayout chunk_of(const Kernel *kernel, const Store *store, int threads, int most_bytes) {
+static SharedLayout chunk_of(const Kernel *kernel, const Store *store, int threads,
+                             int most_bytes) {
   int inner = index_fastest_axis(store->offset), bytes = shunt_type_bytes(store->value->type);
   SharedLayout chunk = {store->value->type, inner,
                         floor_log2(store->value->axes & ~AXIS_BIT(inner)), 0, 0};

@@ -15,3 +15,21 @@ func.func @main(%a: tensor<2048x64xbf16>, %b: tensor<64x2048xbf16>) -> tensor<20
   %0 = stablehlo.dot %a, %b : (tensor<2048x64xbf16>, tensor<64x2048xbf16>) -> tensor<2048x2048xbf16>
   return %0 : tensor<2048x2048xbf16>
 }
+
+// -----
+
+// So is such an operand, if each part of it is fetched only once.
+// CHECK: cp.async.bulk.tensor.2d.shared::cta.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint [
+func.func @main(%a: tensor<8x2048xbf16>, %b: tensor<16384x2048xbf16>) -> tensor<8x16384xbf16> {
+  %0 = stablehlo.dot_general %a, %b, contracting_dims = [1] x [1] : (tensor<8x2048xbf16>, tensor<16384x2048xbf16>) -> tensor<8x16384xbf16>
+  return %0 : tensor<8x16384xbf16>
+}
+
+// -----
+
+// CHECK: .target
+// CHECK-NOT: bytes.L2::cache_hint
+func.func @main(%a: tensor<2048x2048xbf16>, %b: tensor<16384x2048xbf16>) -> tensor<2048x16384xbf16> {
+  %0 = stablehlo.dot_general %a, %b, contracting_dims = [1] x [1] : (tensor<2048x2048xbf16>, tensor<16384x2048xbf16>) -> tensor<2048x16384xbf16>
+  return %0 : tensor<2048x16384xbf16>
+}

@@ -51,3 +51,21 @@ func.func @main(%a: tensor<2048x16384xbf16>, %b: tensor<4352x16384xbf16>) -> ten
   %0 = stablehlo.dot_general %a, %b, contracting_dims = [1] x [1] : (tensor<2048x16384xbf16>, tensor<4352x16384xbf16>) -> tensor<2048x4352xbf16>
   return %0 : tensor<2048x4352xbf16>
 }
+
+// -----
+
+// 12 by 11 tiles are one for each of the 132 compute units.
+// CHECK: shunt.config = {{.*}}tile_m = 128 : i64, tile_n = 144
+func.func @main(%a: tensor<1536x4096xbf16>, %b: tensor<1536x4096xbf16>) -> tensor<1536x1536xbf16> {
+  %0 = stablehlo.dot_general %a, %b, contracting_dims = [1] x [1] : (tensor<1536x4096xbf16>, tensor<1536x4096xbf16>) -> tensor<1536x1536xbf16>
+  return %0 : tensor<1536x1536xbf16>
+}
+
+// -----
+
+// An operand that lies along N keeps to whole cache lines.
+// CHECK: shunt.config = {{.*}}tile_n = {{64|128|192|256}} :
+func.func @main(%a: tensor<1536x4096xbf16>, %b: tensor<4096x1536xbf16>) -> tensor<1536x1536xbf16> {
+  %0 = stablehlo.dot_general %a, %b, contracting_dims = [1] x [0] : (tensor<1536x4096xbf16>, tensor<4096x1536xbf16>) -> tensor<1536x1536xbf16>
+  return %0 : tensor<1536x1536xbf16>
+}
