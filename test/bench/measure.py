@@ -83,6 +83,8 @@ def measure(workload, ways, peer_names, rounds=15, graphs=False):
         if entry.call and (why := fault(entry.call, expected, tolerance)):
             entry.fault = f"WRONG: {why}"
 
+    # PyTorch's indices are wider than the program's.
+    results = jax.tree.leaves(ours[0].call()) if ours[0].call else expected
     timed = [entry for entry in peers + ours if not entry.fault]
     for entry, us in zip(timed, busy_us([entry.call for entry in timed], rounds), strict=True):
         entry.us = us
@@ -94,4 +96,4 @@ def measure(workload, ways, peer_names, rounds=15, graphs=False):
     for entry in peers + ours:
         entry.call = None  # It holds the inputs.
     torch.cuda.empty_cache()
-    return Outcome(peers, ours, sum(array.nbytes for array in [*inputs, *expected]))
+    return Outcome(peers, ours, sum(array.nbytes for array in [*inputs, *results]))

@@ -60,6 +60,12 @@ typedef struct Tile {
   Work outputs; // Of the whole problem.
 } Tile;
 
+enum { CHUNK_COLUMNS = 64 };
+
+static int tile_columns(const Tile *tile) {
+  return tile->config.swap ? tile->config.tile_m : tile->config.tile_n;
+}
+
 // What one step does to bring its operands to the instructions.
 typedef struct Supply {
   double rows, columns; // With a twin's.
@@ -128,6 +134,11 @@ static double clock_gain(const Tile *tile) {
   return 1 + SPARE_POWER_SHARE * fmin(1 - fmin(blocks / tile->units, 1), 0.25);
 }
 
+static double unit_l2_rate(const Tile *tile) {
+  return work_l2_rate(tile->schedule->target) /
+         fmax(fmin(tile->count, tile->units), tile->units / GEMM_UNIT_DRAW);
+}
+
 // A warp that makes its operand in registers multiplies only afterwards, and waits for that.
 static double step_us(const Tile *tile, Supply supply) {
   const Target *target = tile->schedule->target;
@@ -138,9 +149,8 @@ static double step_us(const Tile *tile, Supply supply) {
   double multiply_us = 2 * supply.rows * supply.columns * config.tile_k / rate;
   if (config.raw)
     multiply_us += unit_arithmetic_us(tile, supply.raw_nodes) + RAW_STEP_US / tile->together;
-  double l2_rate =
-      work_l2_rate(target) / fmax(fmin(tile->count, tile->units), tile->units / GEMM_UNIT_DRAW);
-  double supply_us = fmax(supply.bytes / l2_rate, waiting_us(tile, &supply) / tile->together);
+  double supply_us =
+      fmax(supply.bytes / unit_l2_rate(tile), waiting_us(tile, &supply) / tile->together);
   return fmax(multiply_us, supply_us);
 }
 
@@ -169,9 +179,8 @@ static double thread_stores(const Tile *tile) {
 
 // Results leave in whole chunks, though a trimmed tile fills only part of its last.
 static double staged_results(const Tile *tile) {
-  enum { CHUNK_COLUMNS = 64 };
   TiledGemmConfig config = tile->config;
-  int columns = config.swap ? config.tile_m : config.tile_n;
+  int columns = tile_columns(tile);
   return (double)(config.swap ? config.tile_n : config.tile_m) *
          (double)round_up(columns, min64(CHUNK_COLUMNS, 1 << floor_log2(columns)));
 }
@@ -182,7 +191,16 @@ static double epilogue_us(const Tile *tile) {
                                                                      tile->config.tile_m *
                                                                      tile->config.tile_n) +
          DRAIN_SHARE * draining_us(tile) +
-         (tile->facts->overlaps_next_item ? 0 : LATENCY_US / tile->together);
+         (tile->facts->overlaps_next_item ? GEMM_TILE_US : LATENCY_US) / tile->together;
+}
+
+// One team finishes its tile while the other multiplies. With half the warps that takes longer, and
+// beside a wide accumulator each chunk waits for its own loads.
+static double teams_turn_us(const Tile *tile, double multiply_us, double finish_us) {
+  int chunks = (int)ceil_div(tile_columns(tile), CHUNK_COLUMNS);
+  double waits = tile->outputs.loads > 0 && chunks > 2 ? 2 * chunks : 0;
+  double alone_us = LONE_TEAM_SLOWDOWN * finish_us + waits * CACHED_US;
+  return fmax(work_overlapped_us(multiply_us, finish_us), (multiply_us + alone_us) / 2);
 }
 
 static double waves_us(const Tile *tile, double waves, double steps) {
@@ -194,9 +212,9 @@ static double waves_us(const Tile *tile, double waves, double steps) {
   supply.bytes *= 1 + DRIFT_SHARE * fmin(waves / DRIFTED_WAVES, 1);
   double step = step_us(tile, supply), finish = epilogue_us(tile);
   double multiply = (steps - 1) * step + fmax(step, supply.clipped_rows * CLIPPED_ROW_US);
-  // One team finishes its tile while the other multiplies.
-  double later = tile->config.teams > 1 ? work_overlapped_us(multiply, finish) : multiply + finish;
-  return multiply + finish + (waves - 1) * later;
+  double later = tile->config.teams > 1 ? teams_turn_us(tile, multiply, finish) : multiply + finish;
+  return FIRST_STAGE_SHARE * supply.bytes / unit_l2_rate(tile) + multiply + finish +
+         (waves - 1) * later;
 }
 
 // The parts of a tail also write whole tiles of wide sums, with nothing left to hide that.
@@ -239,8 +257,10 @@ double cost_of_tiled_gemm(const Schedule *schedule, const Step *step, const Conf
                           : waves_us(&tile, waves, part_steps);
   // Nothing hides the first fetch, or the last tile's way out.
   double last_us = epilogue_us(&tile);
-  return GEMM_START_US + (config.cluster > 1 ? CLUSTER_US : 0) +
-         work_overlapped_us(compute_us - last_us,
-                            memory_slowdown(&tile) * gemm_memory_us(schedule, step->problem)) +
+  double body_us = work_overlapped_us(
+      compute_us - last_us, memory_slowdown(&tile) * gemm_memory_us(schedule, step->problem));
+  if (!is_power_of_two(config.tile_n) && config.tile_n % CHUNK_COLUMNS)
+    body_us *= TRIMMED_SLOWDOWN;
+  return GEMM_START_US + (config.cluster > 1 ? CLUSTER_US : 0) + body_us +
          work_overlapped_us(last_us, LAST_DRAIN_SHARE * draining_us(&tile));
 }

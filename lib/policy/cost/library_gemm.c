@@ -35,6 +35,16 @@ static double library_splits(const Target *target, const LibraryGemm *call, bool
   return may_split && splits >= FEWEST_SPLITS ? splits : 1;
 }
 
+// Tiles that are small enough to fill the GPU fetch much for each product.
+static double library_fetch_us(const Target *target, const LibraryGemm *call) {
+  double points = (double)call->batch * (double)call->m * (double)call->n;
+  double area = fmin(points / target->compute_units, 2 * USUAL_TILE * USUAL_TILE);
+  double side = fmin(sqrt(area), (double)min64(call->m, call->n));
+  double bytes =
+      points / area * (side + area / side) * (double)call->k * shunt_type_bytes(call->lhs.type);
+  return BLAS_FETCH_SHARE * bytes / work_l2_rate(target);
+}
+
 static double library_rate(const Target *target, const Gemm *gemm, bool aligned) {
   double peak = cost_gemm_peak_rate(target, gemm);
   if (gemm_uses_matrix_unit(target, gemm))
@@ -69,13 +79,15 @@ double cost_of_library_gemm(const Schedule *schedule, const Step *step) {
   double memory_us = BLAS_SLOWDOWN * gemm_memory_us(schedule, step->problem);
   double walk_us = library_walk_us(call, aligned);
   double part_us = walk_us / library_splits(target, call, aligned);
-  double whole_us =
-      work_overlapped_us(work_overlapped_us(multiply_us, walk_us) + epilogue_us, memory_us);
+  double whole_us = work_overlapped_us(
+      work_overlapped_us(multiply_us, fmax(walk_us, library_fetch_us(target, call))) + epilogue_us,
+      memory_us);
   double split_us =
       work_overlapped_us(work_overlapped_us(multiply_us, part_us) + epilogue_us, memory_us);
   double drain_us =
       wave * shunt_type_bytes(call->result.type) / (L2_STORE_SHARE * target->memory_rate);
-  return BLAS_START_US + LAST_DRAIN_SHARE * drain_us + fmin(whole_us, split_us + BLAS_SPLIT_US);
+  return BLAS_START_US + (aligned ? 0 : BLAS_OLD_START_US) + LAST_DRAIN_SHARE * drain_us +
+         fmin(whole_us, split_us + BLAS_SPLIT_US);
 }
 
 const char *cost_library_advantage(const Schedule *schedule) {

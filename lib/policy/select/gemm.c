@@ -21,13 +21,15 @@ static int fitted(int size, int64_t extent, int least) {
 }
 
 // Each band reads the other operand again. Where that does not stay in L2, a band is as tall as
-// keeps its own rows there. It is always tall enough for the tiles in flight to cover about a
-// square.
+// keeps its own rows there, and at least so tall that the tiles in flight cover about a square.
 static int band_for(const Selection *selection, int rows, int columns, int64_t column_extent) {
-  enum { TALLEST = 16 }; // Past this, a band's stores scatter over too many pages.
+  enum { USUAL = 8, TALLEST = 16 }; // Past that, a band's stores scatter over too many pages.
   int64_t line_bytes = selection->problem->extents[AXIS_K] * selection->element_bytes;
-  int64_t lines_in_l2 = selection->target->l2_bytes / 4 / line_bytes;
-  int64_t square = max64(8, 8 * next_power_of_two(columns) / rows);
+  int64_t l2_bytes = selection->target->l2_bytes, lines_in_l2 = l2_bytes / 4 / line_bytes;
+  // Narrow tiles of wgmma take all of L2's rate, and measure up to a fifth slower in a tall band.
+  if (2 * columns < 3 * rows && target_has(selection->target, FEATURE_WGMMA))
+    return column_extent <= l2_bytes / 3 / line_bytes ? USUAL / 2 : USUAL;
+  int64_t square = max64(USUAL, USUAL * next_power_of_two(columns) / rows);
   bool taller = column_extent > lines_in_l2 && lines_in_l2 >= (int64_t)TALLEST * rows;
   return (int)max64(square, taller ? TALLEST : 0);
 }
@@ -136,7 +138,7 @@ static TiledGemmConfig split_to_fill(const Selection *selection, TiledGemmConfig
 
 // How long the busiest unit works, in columns. A tile costs a few more than it has.
 static int64_t busiest_load(const Selection *selection, TiledGemmConfig config, int columns) {
-  enum { OVERHEAD_COLUMNS = 8 };
+  enum { OVERHEAD_COLUMNS = 24 };
   *(config.swap ? &config.tile_m : &config.tile_n) = columns;
   int64_t tiles = tiling_of(selection->problem, config).groups * config.cluster;
   return ceil_div(tiles, selection->target->compute_units) * (columns + OVERHEAD_COLUMNS);
@@ -167,11 +169,11 @@ static void offer(Selection *selection, TiledGemmConfig tiled) {
 
 // Small tiles are for filling the GPU, or for a thin problem. Else they only fetch more.
 static bool is_needlessly_small(const Selection *selection, TiledGemmConfig config) {
-  enum { SIDE = 128, MANY_WAVES = 8, LONG_K = 512 };
+  enum { SIDE = 128, MANY_WAVES = 8 };
   const int64_t *extents = selection->problem->extents;
   return config.tile_m * config.tile_n * gemm_product_count(&selection->problem->gemm) <
              SIDE * SIDE &&
-         min64(extents[AXIS_M], extents[AXIS_N]) >= 2 * SIDE && extents[AXIS_K] >= LONG_K &&
+         min64(extents[AXIS_M], extents[AXIS_N]) >= 2 * SIDE &&
          tiling_of(selection->problem, config).groups >=
              (int64_t)MANY_WAVES * selection->target->compute_units;
 }
