@@ -21,11 +21,6 @@ bool kernel_writes(const Kernel *kernel, int buffer) {
   return buffer < 0 || kernel->facts.launch.early || map_get(&kernel->written, NULL, buffer);
 }
 
-bool kernel_loads_freely(const Kernel *kernel, int buffer) {
-  return !kernel_writes(kernel, buffer) &&
-         (kernel->chained || kernel->tile_registers <= USUAL_TILE_REGISTERS);
-}
-
 ExprList statement_expressions(const Kernel *kernel, const Statement *statement) {
   ExprList list = {0};
   switch (statement->kind) {

@@ -4,8 +4,6 @@
 #include "support/map.h"
 #include "tile/thread.h"
 
-enum { USUAL_TILE_REGISTERS = 128 }; // Of a thread's accumulators.
-
 typedef struct Statement Statement;
 typedef struct Backend Backend;
 typedef struct DotUnit DotUnit;
@@ -248,6 +246,11 @@ static inline int kernel_computing_warps(const Kernel *kernel) {
   return kernel->shape.warps * kernel->shape.teams;
 }
 
+// Chained dots count other tiles too, and are done with them when they store.
+static inline bool kernel_has_wide_sums(const Kernel *kernel) {
+  return !kernel->chained && kernel->tile_registers > USUAL_SUM_REGISTERS;
+}
+
 static inline bool kernel_trims(const Kernel *kernel, int axis) {
   return kernel->shape.lengths[axis] < kernel->shape.sizes[axis];
 }
@@ -278,10 +281,6 @@ static inline int dot_depth(const Kernel *kernel, const Dot *dot, int multiple) 
 
 // Whether the buffer can change while the kernel runs, as any can under one that starts early.
 bool kernel_writes(const Kernel *kernel, int buffer);
-
-// Whether a load from the buffer may be moved past stores and fences. Beside a wide accumulator
-// none may: the assembler would start all of an epilogue's loads at once, and spill.
-bool kernel_loads_freely(const Kernel *kernel, int buffer);
 
 // The slot of a buffer, which it gets on first use.
 int kernel_slot(Kernel *kernel, int buffer);

@@ -132,6 +132,9 @@ Expr tile_end(Kernel *kernel);
 
 // Products.
 
+// What a thread's accumulators may take. The most needs the copy engine to fetch every operand.
+enum { USUAL_SUM_REGISTERS = 128, MOST_SUM_REGISTERS = 208 };
+
 // How a dot reads an operand's elements. All but the first need matrix instructions.
 typedef enum Format {
   FORMAT_EXACT, // In the accumulator's own type.

@@ -20,10 +20,13 @@ static Fetched fetch_raw(Kernel *kernel, const Window *window, DotOperand operan
   return tile_operand(kernel, operand);
 }
 
+// Batches may share a matrix, as the tiles of one expert do, unless each lies at a stride of its
+// own.
 static bool is_read_once(const Tiling *tiling, const DotOperand *operand) {
+  View view;
   int64_t readers = operand->side_axis == tiling->rows ? tiling->column_tiles : tiling->row_groups;
-  return readers == 1 &&
-         (tiling->extents[AXIS_BATCH] == 1 || expr_varies_along(operand->element, AXIS_BATCH));
+  return readers == 1 && (tiling->extents[AXIS_BATCH] == 1 ||
+                          (expr_view(operand->element, &view) && view.strides.along[AXIS_BATCH]));
 }
 
 static void multiply(Kernel *kernel, const Tiling *tiling, GemmOperands operands, const Item *item,

@@ -56,7 +56,8 @@ static void move_outputs(Split *split, Problem *problem) {
   split->outputs.count = split->outputs.capacity = 0;
 }
 
-// States that the largest blocks could hold in their registers are merged by such blocks too.
+// The largest blocks have few registers, so where they made the states, those are small enough for
+// such a block to load many at once.
 static TiledReduceConfig merging_config(const Split *split) {
   enum { LOADS = 8, LEAST_WARPS = 4, MANY_THREADS = 512, MOST_THREADS = 1024 };
   int lanes = split->schedule->target->lanes;

@@ -7,7 +7,7 @@
 
 enum {
   REDUCE_MOST_PARTITION = 1 << 30,
-  REDUCE_MERGED_AT_ONCE = 1 << 14, // Partitions' states, in one round of loads.
+  REDUCE_MERGED_AT_ONCE = 1 << 14, // Partitions' states, in one round of 1,024 threads.
 };
 
 typedef struct Sweep {

@@ -6,7 +6,7 @@
 // These are read off the benchmark's workloads. Random problems are too small to show them.
 static const double WGMMA_SHARE = 1.045;
 static const double SPARE_POWER_SHARE = 0.3;  // Of idle units' part, what the others gain in clock.
-static const double TRIMMED_SLOWDOWN = 1.015; // Where a tile's rows of results end inside a line.
+static const double TRIMMED_SLOWDOWN = 1.01; // Where a tile's rows of results end inside a line.
 static const double FMA_SHARE = 0.63;
 static const double FMA_REUSE = 14; // A tile that uses each operand so often has half that share.
 static const double BLAS_SHARE = 0.985; // On a large aligned problem.

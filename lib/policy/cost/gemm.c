@@ -60,10 +60,13 @@ typedef struct Tile {
   Work outputs; // Of the whole problem.
 } Tile;
 
-enum { CHUNK_COLUMNS = 64 };
-
 static int tile_columns(const Tile *tile) {
   return tile->config.swap ? tile->config.tile_m : tile->config.tile_n;
+}
+
+// Results leave a line of each row at a time.
+static int chunk_columns(const Tile *tile) {
+  return CACHE_LINE_BYTES / shunt_type_bytes(tile->problem->outputs->value->type);
 }
 
 // What one step does to bring its operands to the instructions.
@@ -182,7 +185,7 @@ static double staged_results(const Tile *tile) {
   TiledGemmConfig config = tile->config;
   int columns = tile_columns(tile);
   return (double)(config.swap ? config.tile_n : config.tile_m) *
-         (double)round_up(columns, min64(CHUNK_COLUMNS, 1 << floor_log2(columns)));
+         (double)round_up(columns, min64(chunk_columns(tile), 1 << floor_log2(columns)));
 }
 
 static double epilogue_us(const Tile *tile) {
@@ -197,8 +200,9 @@ static double epilogue_us(const Tile *tile) {
 // One team finishes its tile while the other multiplies. With half the warps that takes longer, and
 // beside a wide accumulator each chunk waits for its own loads.
 static double teams_turn_us(const Tile *tile, double multiply_us, double finish_us) {
-  int chunks = (int)ceil_div(tile_columns(tile), CHUNK_COLUMNS);
-  double waits = tile->outputs.loads > 0 && chunks > 2 ? 2 * chunks : 0;
+  int64_t chunks = 2 * ceil_div(tile_columns(tile), chunk_columns(tile));
+  double waits =
+      tile->outputs.loads > 0 && tile_columns(tile) > USUAL_SUM_REGISTERS ? (double)chunks : 0;
   double alone_us = LONE_TEAM_SLOWDOWN * finish_us + waits * CACHED_US;
   return fmax(work_overlapped_us(multiply_us, finish_us), (multiply_us + alone_us) / 2);
 }
@@ -259,7 +263,7 @@ double cost_of_tiled_gemm(const Schedule *schedule, const Step *step, const Conf
   double last_us = epilogue_us(&tile);
   double body_us = work_overlapped_us(
       compute_us - last_us, memory_slowdown(&tile) * gemm_memory_us(schedule, step->problem));
-  if (!is_power_of_two(config.tile_n) && config.tile_n % CHUNK_COLUMNS)
+  if (!is_power_of_two(config.tile_n) && config.tile_n % chunk_columns(&tile))
     body_us *= TRIMMED_SLOWDOWN;
   return GEMM_START_US + (config.cluster > 1 ? CLUSTER_US : 0) + body_us +
          work_overlapped_us(last_us, LAST_DRAIN_SHARE * draining_us(&tile));

@@ -178,18 +178,22 @@ static bool is_needlessly_small(const Selection *selection, TiledGemmConfig conf
              (int64_t)MANY_WAVES * selection->target->compute_units;
 }
 
-// The columns that leave a team's epilogue enough registers, as audits found them.
+// The columns that leave a team's epilogue enough registers for its loads and its long functions,
+// as audits found.
 static int most_team_columns(const Problem *gemm) {
-  enum { WITHOUT_LOADS = 208, WITH_VECTORS = 192, WITH_MATRICES = 128 };
-  int most = gemm->output_count > 1 ? WITH_MATRICES : WITHOUT_LOADS;
+  enum { WITH_ONE_VECTOR = 192 };
   ExprList nodes = expr_nodes(&gemm->outputs->value, 1);
+  int loaded_sides = 0;
+  bool is_long = gemm->output_count > 1;
   for (int i = 0; i < nodes.count; i++) {
     Expr node = nodes.items[i];
-    bool is_matrix = expr_varies_along(node, AXIS_M) && expr_varies_along(node, AXIS_N);
+    is_long |= node->op > EXPR_EXP && node->op <= EXPR_ERFC && node->op != EXPR_TANH;
     if (node->op == EXPR_LOAD)
-      most = (int)min64(most, is_matrix ? WITH_MATRICES : WITH_VECTORS);
+      loaded_sides += __builtin_popcount(node->axes & gemm_sides(true, true));
   }
-  return most;
+  if (is_long || loaded_sides > 1)
+    return USUAL_SUM_REGISTERS;
+  return loaded_sides ? WITH_ONE_VECTOR : MOST_SUM_REGISTERS;
 }
 
 static void offer_menu(Selection *selection, Stance stance) {

@@ -175,7 +175,7 @@ static Value evaluate_load(Frame *frame, Expr load, uint32_t slot) {
                           buffer_pointer(lowering, buffer));
   Value elements[MAX_VECTOR_BYTES];
   llvm_load_elements(builder, address, load->type, vector.width,
-                     kernel_loads_freely(lowering->kernel, buffer), elements);
+                     !kernel_writes(lowering->kernel, buffer), elements);
   for (int i = 0; i < vector.width; i++)
     remember(frame, load, vector_slot(&frame->layout, vector, first, i), elements[i]);
   return map_get(&frame->values, load, slot);

@@ -120,6 +120,17 @@ static int64_t chunk_start(const Kernel *kernel, const Store *store, uint32_t sl
   return slot;
 }
 
+// Wide sums leave registers for one chunk's work, but the assembler would start all chunks at once.
+// It moves nothing ahead of a branch, so here is one to `end` that no block ever takes.
+static void hold_back(Lowering *lowering, int chunk, Label end) {
+  const Builder *builder = lowering->builder;
+  Value block = lowering->backend->pin(lowering, llvm_resize(builder, lowering->block, 32));
+  Value no_block = llvm_i32(builder, INT32_MAX / 2 + chunk);
+  Label next = llvm_label(builder);
+  LLVMBuildCondBr(builder->ir, llvm_icmp(builder, LLVMIntNE, block, no_block), next, end);
+  LLVMPositionBuilderAtEnd(builder->ir, next);
+}
+
 static void store_staged(Frame *frame, const Store *store) {
   Lowering *lowering = frame->lowering;
   const Backend *backend = lowering->backend;
@@ -127,12 +138,15 @@ static void store_staged(Frame *frame, const Store *store) {
   const Staging *staging = store->staging;
   Chunks chunks = cut_into_chunks(kernel, store);
   Layout in_lines = layout_in_lines(store, &chunks);
+  Label end = kernel_has_wide_sums(kernel) ? llvm_label(lowering->builder) : NULL;
   Frame writing = frame_begin(lowering, &in_lines, lowering->thread, store->value->type);
 
   for (int chunk = 0, sent = 0; chunk < 1 << __builtin_popcount(chunks.across); chunk++) {
     int64_t slot = chunk_start(kernel, store, bits_scatter(chunk, chunks.across));
     if (slot < 0)
       continue;
+    if (sent && end)
+      hold_back(lowering, sent, end);
     Value *values = evaluate_registers(frame, store->value, slot, chunks.within);
     Patch patch = {&staging->chunk, warp_patch(lowering, sent), 0, chunks.held, lowering->thread};
     // The patch is free once its last reader is done. An earlier store may have ended on any patch.
@@ -155,6 +169,8 @@ static void store_staged(Frame *frame, const Store *store) {
       write_registers(&writing, store, chunk * count, count, patch_read(lowering, &patch));
     }
   }
+  if (end)
+    llvm_end_if(lowering->builder, end);
 }
 
 static void store_pooled(Frame *frame, const Store *store) {

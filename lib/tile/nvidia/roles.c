@@ -3,12 +3,10 @@
 
 enum { REGISTERS_AT_START = 168 };
 
-// The widest accumulators do by themselves. Beside others, the assembler interleaves all of a long
-// epilogue.
+// The assembler interleaves all of a long epilogue, beside an accumulator that is half of what a
+// thread may have.
 static bool crowds_registers(const Kernel *kernel) {
   enum { FEW_NODES = 4 };
-  if (kernel->tile_registers > 192)
-    return true;
   for (int i = 0; kernel->tile_registers > 64 && i < kernel->statements.count; i++) {
     const Statement *statement = kernel->statements.items[i];
     if (statement->kind == STATEMENT_STORE &&
@@ -21,7 +19,8 @@ static bool crowds_registers(const Kernel *kernel) {
 static int fetching_registers(const Kernel *kernel) {
   if (kernel->fetch_threads > 1)
     return kernel->tile_registers <= 64 ? REGISTERS_AT_START : kernel->chained ? 88 : 104;
-  return (kernel->chained || crowds_registers(kernel)) && !kernel->has_side_warp ? 24 : 40;
+  bool needs_all = kernel->chained || kernel_has_wide_sums(kernel) || crowds_registers(kernel);
+  return needs_all && !kernel->has_side_warp ? 24 : 40;
 }
 
 // A block of three warpgroups starts with 168 registers a thread, too few for a full accumulator.

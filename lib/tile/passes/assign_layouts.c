@@ -170,7 +170,8 @@ static Refusal lay_out_dot(Kernel *kernel, const Dot *dot) {
 // are fetched through registers take some, in the same warps or from the block's pool.
 static int most_tile_registers(const Kernel *kernel) {
   if (!kernel->chained)
-    return kernel->specialised && kernel->fetch_threads == 1 ? 208 : USUAL_TILE_REGISTERS;
+    return kernel->specialised && kernel->fetch_threads == 1 ? MOST_SUM_REGISTERS
+                                                             : USUAL_SUM_REGISTERS;
   if (kernel->specialised && kernel->shape.warps == WARPGROUP_WARPS && !kernel->shape.overlap)
     return 224;
   bool by_threads =

@@ -33,3 +33,15 @@ func.func @main(%a: tensor<2048x2048xbf16>, %b: tensor<16384x2048xbf16>) -> tens
   %0 = stablehlo.dot_general %a, %b, contracting_dims = [1] x [1] : (tensor<2048x2048xbf16>, tensor<16384x2048xbf16>) -> tensor<2048x16384xbf16>
   return %0 : tensor<2048x16384xbf16>
 }
+
+// -----
+
+// Four batches share each of these matrices.
+// CHECK: .target
+// CHECK-NOT: bytes.L2::cache_hint
+func.func @main(%a: tensor<16x8x2048xbf16>, %b: tensor<4x4096x2048xbf16>) -> tensor<16x8x4096xbf16> {
+  %0 = stablehlo.broadcast_in_dim %b, dims = [0, 2, 3] : (tensor<4x4096x2048xbf16>) -> tensor<4x4x4096x2048xbf16>
+  %1 = stablehlo.reshape %0 : (tensor<4x4x4096x2048xbf16>) -> tensor<16x4096x2048xbf16>
+  %2 = stablehlo.dot_general %a, %1, batching_dims = [0] x [0], contracting_dims = [2] x [2] : (tensor<16x8x2048xbf16>, tensor<16x4096x2048xbf16>) -> tensor<16x8x4096xbf16>
+  return %2 : tensor<16x8x4096xbf16>
+}
