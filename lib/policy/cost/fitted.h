@@ -70,9 +70,10 @@ static const double NARROW_SLOWDOWN = 1.7; // The same, where they hold items of
   X(LOOK_BACK_US,          2.0088)                                                                  \
   X(CUT_ITEM_US,           0.0002) /* For a block to move an item outside a vector. */              \
   X(DEPENDENT_US,          0.0035) /* Of one instruction that waits for the one before. */          \
-  X(RADIX_INSTRUCTIONS,    28.612) /* For each record, beside ranking and moving it. */             \
-  X(MERGE_INSTRUCTIONS,    24.491)                                                                  \
-  X(LEVEL_INSTRUCTIONS,    3.3229) /* For each level of merging on chip. */                         \
+  X(RADIX_INSTRUCTIONS,    20.218) /* For each record, beside ranking and moving it. */             \
+  X(MERGE_INSTRUCTIONS,    23.345)                                                                  \
+  X(LEVEL_INSTRUCTIONS,    3.2752) /* For each level of merging on chip. */                         \
+  X(PAYLOAD_INSTRUCTIONS,  4.5481) /* More for such a level, where keys do not travel alone. */     \
   X(COUNT_INSTRUCTIONS,    7.0000)                                                                  \
   X(DOT_LATENCY_US,        0.2002) /* From starting a dot to reading its result. */                 \
   X(SOFTMAX_NODES,         5.4912) /* For each score, beside its own formula. */                    \

@@ -27,11 +27,12 @@ static double library_walk_us(const LibraryGemm *call, bool aligned) {
   return steps * (aligned ? BLAS_STEP_US : BLAS_OLD_STEP_US);
 }
 
-// It splits K only where a single product has very few tiles, and not for f32.
+// It splits K only where a single product has very few tiles, and only for narrow floats.
 static double library_splits(const Target *target, const LibraryGemm *call, bool aligned) {
   double tiles = (double)(ceil_div(call->m, LEAST_TILE) * ceil_div(call->n, LEAST_TILE));
   double splits = target->compute_units / tiles;
-  bool may_split = aligned && call->batch == 1 && call->lhs.type != SHUNT_F32;
+  bool may_split = aligned && call->batch == 1 && type_is_float(call->lhs.type) &&
+                   type_bits(call->lhs.type) <= 16;
   return may_split && splits >= FEWEST_SPLITS ? splits : 1;
 }
 

@@ -33,7 +33,8 @@ static Effort tile_sort_effort(const Records *records, TiledSortConfig config, d
   double search = log2(length) * 6 / config.items;
   double sweeps = fmin(config.items / 2.0, (double)problem->sort.kept);
   return (Effort){8 + sweeps * merge_step(records) * 0.6 +
-                      whole_levels * (merge_step(records) + LEVEL_INSTRUCTIONS + search),
+                      whole_levels * (merge_step(records) + LEVEL_INSTRUCTIONS + search +
+                                      PAYLOAD_INSTRUCTIONS * (problem->sort.count > 1)),
                   records_bytes(records) * (1 + fmin((double)problem->sort.kept / length, 1)),
                   LATENCY_US + levels * (config.items + log2(length)) * 10 * DEPENDENT_US};
 }
