@@ -2,7 +2,9 @@
 
 from pathlib import Path
 
+import numpy as np
 import pytest
+from program import Program
 
 WORKLOADS = sorted((Path(__file__).parents[1] / "bench" / "workloads").glob("*.mlir"))
 
@@ -28,3 +30,40 @@ def test_no_candidate_is_predicted_to_beat_the_roofline(shunt, target, kept_byte
             ]
     assert count > 2 * len(WORKLOADS) > 0
     assert not too_fast
+
+
+def product(element, m, n, k, result):
+    return f"""
+    func.func @main(%a: tensor<{m}x{k}x{element}>, %b: tensor<{n}x{k}x{element}>)
+        -> tensor<{m}x{n}x{result}> {{
+      %0 = stablehlo.dot_general %a, %b, contracting_dims = [1] x [1]
+          : (tensor<{m}x{k}x{element}>, tensor<{n}x{k}x{element}>) -> tensor<{m}x{n}x{result}>
+      return %0 : tensor<{m}x{n}x{result}>
+    }}"""
+
+
+def maximum_of_rows(rows, length):
+    program = Program()
+    items = program.argument("f32", np.zeros((rows, length)))
+    return program.returns(program.reduce("maximum", items, 1))
+
+
+def columns_over_their_sums(length, columns):
+    program = Program()
+    items = program.argument("f32", np.ones((length, columns)))
+    return program.returns(program.map("divide", items, program.reduce("add", items, 0)))
+
+
+# Near each of these, another route was timed at 1.5 times the tiled one or more on an H100.
+@pytest.mark.parametrize(
+    "program",
+    [
+        pytest.param(lambda: product("bf16", 125, 125, 125, "bf16"), id="small and unaligned"),
+        pytest.param(lambda: product("f32", 384, 128, 20480, "f32"), id="tf32 with a long K"),
+        pytest.param(lambda: product("i8", 120, 448, 19000, "i32"), id="bytes with a long K"),
+        pytest.param(lambda: maximum_of_rows(160, 50000), id="few long rows"),
+        pytest.param(lambda: columns_over_their_sums(128, 100000), id="short columns, read twice"),
+    ],
+)
+def test_the_planner_avoids_the_slow_cases_of_other_routes(shunt, program):
+    assert [each["route"] for each in shunt.dispatches(program(), "--target=h100")] == ["tiled"]

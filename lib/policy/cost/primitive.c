@@ -36,7 +36,8 @@ static double cost_of_reduction(const Target *target, const Primitive *primitive
     return CUB_START_US + GAP_US +
            work_overlapped_us(stream_us, 0.5 * LATENCY_US * (double)last_waits);
   int64_t waits = primitive->length / TILE + last_waits;
-  double row_us = LATENCY_US * (0.9 + 0.65 * (double)waits);
+  double row_us = LATENCY_US * (0.9 + 0.65 * (double)waits) +
+                  (double)primitive->length / THREADS * nodes * DEPENDENT_US;
   return LATENCY_US + fmax(stream_us, rows_us(target, primitive, RESIDENT, row_us));
 }
 

@@ -30,10 +30,17 @@ static double cost_of_loop(const Schedule *schedule, const Problem *problem) {
   enum { LOADS_IN_FLIGHT = 4 };
   Work work = work_of_items(schedule, problem);
   double items = (double)problem->extents[problem->rank - 1];
+  int passes = problem->reduce.fold_count;
+  for (int i = 0; i < problem->output_count; i++) {
+    if (reduce_writes_items(problem, &problem->outputs[i])) {
+      work.loads += 1 + work_of(schedule, problem, &problem->outputs[i].value, 1).loads;
+      passes++;
+    }
+  }
   double loads = (double)problem_points(problem, problem->rank - 1) * items * work.loads;
   double traffic_us = loads * SECTOR_BYTES / 2 / work_l2_rate(schedule->target);
-  double waiting_us = items * problem->reduce.fold_count * LATENCY_US / LOADS_IN_FLIGHT / 2;
-  double memory_us = THIN_SLOWDOWN * (work.bytes + bytes_written(schedule, problem)) /
+  double waiting_us = items * passes * LATENCY_US / LOADS_IN_FLIGHT / 2;
+  double memory_us = THIN_SLOWDOWN * (passes * work.bytes + bytes_written(schedule, problem)) /
                      schedule->target->memory_rate;
   return LATENCY_US + fmax(fmax(waiting_us, traffic_us), memory_us) + LATENCY_US;
 }

@@ -138,5 +138,5 @@ double cost_of_sort(const Schedule *schedule, const Step *step, const Config *wh
   TiledSortConfig config = schedule->problem->kind == PROBLEM_SCATTER
                                ? scatter_sort_config(whole_config->tiled_scatter)
                                : whole_config->tiled_sort;
-  return access_beside_us(cost_of_kernel(schedule, step, config), columns_us(schedule, step));
+  return cost_of_kernel(schedule, step, config) + columns_us(schedule, step);
 }
