@@ -5,14 +5,13 @@
 
 // These are read off the benchmark's workloads. Random problems are too small to show them.
 static const double WGMMA_SHARE = 1.045;
-static const double SPARE_POWER_SHARE = 0.3;  // Of idle units' part, what the others gain in clock.
+static const double SPARE_POWER_SHARE = 0.3; // Of idle units' part, what the others gain in clock.
 static const double TRIMMED_SLOWDOWN = 1.01; // Where a tile's rows of results end inside a line.
 static const double FMA_SHARE = 0.63;
 static const double FMA_REUSE = 14; // A tile that uses each operand so often has half that share.
 static const double BLAS_SHARE = 0.985; // On a large aligned problem.
 static const double BLAS_FMA_SHARE = 0.76;
-static const double BLAS_OLD_START_US =
-    3; // Its oldest kernels take two launches for a small problem.
+static const double BLAS_OLD_START_US = 3; // Its oldest kernels add a launch to a small problem.
 static const double REDUCE_SLOWDOWN = 1;
 static const double ROW_CLUSTER_SLOWDOWN =
     1.15; // Its blocks load nothing while they wait for each other.
@@ -56,7 +55,7 @@ static const double NARROW_SLOWDOWN = 1.7; // The same, where they hold items of
   X(BLAS_UNALIGNED_SHARE,  0.2056) /* Where it falls back on its oldest kernels. */                 \
   X(BLAS_FETCH_SHARE,      1.2573) /* Of what square tiles would fetch from L2. */                  \
   X(BLAS_STEP_US,          0.1299) /* For a line of K, in its smallest tiles. */                    \
-  X(BLAS_OLD_STEP_US,      0.6674) /* The same, in its oldest. */                                    \
+  X(BLAS_OLD_STEP_US,      0.6674) /* The same, in its oldest. */                                   \
   X(BLAS_IDLE_SHARE,       0.0393) /* Of a wave of its usual tiles. */                              \
   X(BLAS_RARE_IDLE_SHARE,  0.3662) /* The same for integers and tf32, with fewer kernels. */        \
   X(BLAS_SPLIT_US,         1.5378) /* To split K and add the parts. */                              \

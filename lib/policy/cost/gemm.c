@@ -189,11 +189,9 @@ static double staged_results(const Tile *tile) {
 }
 
 static double epilogue_us(const Tile *tile) {
-  double nodes = STAGING_NODES + STORE_NODES * thread_stores(tile);
-  return unit_arithmetic_us(tile, nodes * staged_results(tile) + tile->outputs.nodes *
-                                                                     tile->config.tile_m *
-                                                                     tile->config.tile_n) +
-         DRAIN_SHARE * draining_us(tile) +
+  double moving = (STAGING_NODES + STORE_NODES * thread_stores(tile)) * staged_results(tile);
+  double computing = tile->outputs.nodes * tile->config.tile_m * tile->config.tile_n;
+  return unit_arithmetic_us(tile, moving + computing) + DRAIN_SHARE * draining_us(tile) +
          (tile->facts->overlaps_next_item ? GEMM_TILE_US : LATENCY_US) / tile->together;
 }
 
