@@ -9,8 +9,7 @@ import test_reduce
 from conftest import Shunt
 from program import Program
 from test_gemm import LAYOUTS, add_product, product
-from test_gemm_configs import random_config, random_product
-from test_gemm_plans import edited
+from test_gemm_configs import check_first_legal, random_config, random_product
 from test_scan import ScanProgram
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
@@ -72,15 +71,8 @@ def test_every_transpose_of_ragged_sizes(shunt, target):
 def test_a_random_legal_config_gives_the_exact_result(shunt, target, seed):
     draw = random.Random(f"{target} {seed}")
     program = random_product(draw)
-    plan = shunt.opt(program, f"--target={target}", "--route=tiled")
-    for _ in range(200):
-        pinned = edited(plan, **random_config(draw) | {"cluster": 1, "teams": 1})
-        done = shunt.call("shunt-opt", pinned)
-        if done.returncode == 0:
-            shunt.check(program, source=pinned)
-            return
-        assert "is not legal on" in done.stderr
-    pytest.fail("no config was legal")
+    alone = {"cluster": 1, "teams": 1}
+    check_first_legal(shunt, program, target, lambda: random_config(draw) | alone)
 
 
 @pytest.mark.parametrize("route", ["tiled", "library"])

@@ -32,7 +32,7 @@ def random_config(draw):
 
 
 def check_first_legal(shunt, program, target, next_config):
-    plan = edited(shunt.opt(program, f"--target={target}", "--route=tiled"), compute_units=2)
+    plan = shunt.opt(program, f"--target={target}", "--route=tiled")
     for _ in range(200):
         pinned = edited(plan, **next_config())
         done = shunt.call("shunt-opt", pinned)
@@ -49,4 +49,4 @@ def check_first_legal(shunt, program, target, next_config):
 def test_a_random_legal_config_gives_the_exact_result(shunt, target, seed):
     draw = random.Random(f"{target} {seed}")
     program = random_product(draw)
-    check_first_legal(shunt, program, target, lambda: random_config(draw))
+    check_first_legal(shunt, program, target, lambda: random_config(draw) | {"compute_units": 2})

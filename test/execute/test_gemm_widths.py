@@ -46,7 +46,7 @@ def test_a_random_width_gives_the_exact_result(shunt, seed):
     draw = random.Random(seed)
 
     def trimmed():
-        config = random_config(draw)
+        config = random_config(draw) | {"compute_units": 2}
         return config | {"tile_m" if config["swap"] else "tile_n": 16 * draw.randrange(3, 14, 2)}
 
     check_first_legal(shunt, random_product(draw, MATRIX_TYPES), "sm_90", trimmed)

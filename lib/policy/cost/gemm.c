@@ -50,6 +50,14 @@ static double tile_efficiency(const Target *target, const Gemm *gemm, double row
   return (target_has(target, FEATURE_TCGEN05) ? MMA_SYNC_SHARE : 1) * reuse / (reuse + 16);
 }
 
+// What one step does to bring its operands to the instructions.
+typedef struct Supply {
+  double rows, columns; // With a twin's.
+  double bytes;
+  double threaded_side, threaded_nodes, raw_nodes;
+  double clipped_rows; // That the copy engine must fill with zeros in the last step.
+} Supply;
+
 // One block's tile, and how many share a compute unit.
 typedef struct Tile {
   const Schedule *schedule;
@@ -58,6 +66,7 @@ typedef struct Tile {
   TiledGemmConfig config;
   double units, count, together;
   Work outputs; // Of the whole problem.
+  Supply supply;
 } Tile;
 
 static int tile_columns(const Tile *tile) {
@@ -68,14 +77,6 @@ static int tile_columns(const Tile *tile) {
 static int chunk_columns(const Tile *tile) {
   return CACHE_LINE_BYTES / shunt_type_bytes(tile->problem->outputs->value->type);
 }
-
-// What one step does to bring its operands to the instructions.
-typedef struct Supply {
-  double rows, columns; // With a twin's.
-  double bytes;
-  double threaded_side, threaded_nodes, raw_nodes;
-  double clipped_rows; // That the copy engine must fill with zeros in the last step.
-} Supply;
 
 // Rows that start inside a sector take more of them.
 static double sectors_factor(Expr load) {
@@ -207,7 +208,7 @@ static double teams_turn_us(const Tile *tile, double multiply_us, double finish_
 
 static double waves_us(const Tile *tile, double waves, double steps) {
   enum { DRIFTED_WAVES = 32 };
-  Supply supply = supply_of(tile);
+  Supply supply = tile->supply;
   // Their many small pieces keep fetches waiting.
   supply.bytes += STORE_BYTES * thread_stores(tile) * staged_results(tile) / steps;
   // L2 serves blocks best that ask for the same lines together, and over many waves they do not.
@@ -230,7 +231,7 @@ static double tail_us(const Tile *tile, double parts, double steps) {
 // DRAM gives less where rows are read in short pieces, and less again if few units ask, or if a few
 // fetching warps must wait for each round of their loads.
 static double memory_slowdown(const Tile *tile) {
-  Supply supply = supply_of(tile);
+  Supply supply = tile->supply;
   double piece_bytes = tile->config.tile_k * shunt_type_bytes(tile->problem->gemm.lhs->type);
   double idle = 1 - fmin(tile->count / tile->units, 1);
   double threaded =
@@ -249,6 +250,7 @@ double cost_of_tiled_gemm(const Schedule *schedule, const Step *step, const Conf
                .outputs = work_of_outputs(schedule, step->problem)};
   tile.count = (double)tile.facts->items * config.cluster;
   tile.together = fmin(ceil(tile.count / tile.units), tile.facts->resident_blocks);
+  tile.supply = supply_of(&tile);
 
   double steps = ceil(gemm_usual_depth(step->problem) / config.tile_k);
   double part_steps = ceil(steps / config.split_k);

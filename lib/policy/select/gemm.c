@@ -187,7 +187,7 @@ static int most_team_columns(const Problem *gemm) {
   bool is_long = gemm->output_count > 1;
   for (int i = 0; i < nodes.count; i++) {
     Expr node = nodes.items[i];
-    is_long |= node->op > EXPR_EXP && node->op <= EXPR_ERFC && node->op != EXPR_TANH;
+    is_long |= select_is_long_function(node) && node->op != EXPR_TANH;
     if (node->op == EXPR_LOAD)
       loaded_sides += __builtin_popcount(node->axes & gemm_sides(true, true));
   }

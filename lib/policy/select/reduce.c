@@ -53,7 +53,7 @@ static ExprList nodes_of_items(const Sweep *sweep) {
 static bool takes_long_code(const Target *target, Expr node) {
   if (node->op == EXPR_TRUNCF && node->type == SHUNT_BF16)
     return !target_has(target, FEATURE_BF16);
-  return node->op > EXPR_EXP && node->op <= EXPR_ERFC;
+  return select_is_long_function(node);
 }
 
 static void weigh_items(Choosing *choosing) {
